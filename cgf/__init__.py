@@ -1,0 +1,1 @@
+"""Worlds, their controllers, and the drivers that join a world to the bridge."""

@@ -1,0 +1,1 @@
+"""The command line, with its terminal and web views."""

@@ -1,0 +1,47 @@
+"""The `opfor` command: finds the subcommands, and turns failures into one clear message."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+
+import click
+
+from opfor import __version__
+from opfor.cli import commands
+from opfor.cli.output import printable
+from opfor.errors import OpforError
+
+
+class Commands(click.Group):
+    """Every module in `commands/` is a subcommand, imported only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="opfor")
+def opfor() -> None:
+    """Evolved opposing forces for DIS exercises. Start with `opfor demo`."""
+
+
+def main() -> None:
+    # opfor does no linear algebra worth a thread pool, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # SIGTERM unwinds like Ctrl-C, so that entities are deactivated and files are closed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        opfor(prog_name="opfor")
+    except OpforError as error:
+        sys.exit(f"opfor: {printable(str(error))}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"opfor: {printable(place)}{error.strerror or error}")

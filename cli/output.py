@@ -1,0 +1,28 @@
+"""What every command prints through: results on stdout, notes on stderr."""
+
+import json
+import re
+from typing import Any
+
+import click
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on stdout.")
+
+
+def printable(text: str) -> str:
+    """The text with terminal control characters replaced, so that users' text stays text."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)
+
+
+def print_json(result: Any) -> None:
+    click.echo(json.dumps(result, allow_nan=False))
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)

@@ -1,0 +1,1 @@
+"""Genomes, optimisers, the evaluation harness, run folders and reports."""

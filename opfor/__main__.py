@@ -1,0 +1,3 @@
+from opfor.cli.main import main
+
+main()

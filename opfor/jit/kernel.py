@@ -1,0 +1,75 @@
+"""The only ways that opfor compiles a function."""
+
+import functools
+import hashlib
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_IMPORT = re.compile(rb"^from (opfor[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    folder = _cache_folder(function.__module__)
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder  # read while decorating
+    try:
+        return cast(F, numba.njit(cache=bool(folder), nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+def inline(function: F) -> F:
+    """Compile a function into the kernels that call it. It must not allocate."""
+    return cast(F, numba.njit(forceinline=True, **_KERNELS_ONLY)(function))
+
+
+def subroutine(function: F) -> F:
+    """Like `inline`, but kept as one copy: for large functions and rare ones."""
+    return cast(F, numba.njit(**_KERNELS_ONLY)(function))
+
+
+# No reference counts and no entry from Python: quicker to run and to compile.
+_KERNELS_ONLY = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+@functools.cache
+def _cache_folder(module: str) -> str:
+    """A folder named after the source of `module` and of all the opfor modules that it imports.
+
+    numba alone would keep a stale caller after a function in another file had changed.
+    """
+    sources: dict[str, bytes] = {}
+    _collect_sources(module, sources)
+    digest = hashlib.sha256(b"".join(sources.values())).hexdigest()[:16]
+    try:
+        folder = platformdirs.user_cache_path("opfor") / digest
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""  # nowhere to write: compile on every start
+    return str(folder)
+
+
+def _collect_sources(module: str, sources: dict[str, bytes]) -> None:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if file is None or module in sources:
+        return
+    sources[module] = Path(file).read_bytes()
+    for package, names in _IMPORT.findall(sources[module]):
+        _collect_sources(package.decode(), sources)
+        for name in re.findall(rb"\w+", names):  # any of them may be a module
+            _collect_sources(f"{package.decode()}.{name.decode()}", sources)

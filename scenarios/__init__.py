@@ -1,0 +1,1 @@
+"""Scenario and controller files: their schema, loading, layouts and the bundled ones."""

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public recordings. Tests skip without it, unless OPFOR_SHARED names it."""
+    named = os.environ.get("OPFOR_SHARED")
+    folder = Path(named or Path(__file__).resolve().parents[2] / "shared")
+    if not (folder / "dis-corpus").is_dir():
+        (pytest.fail if named else pytest.skip)(f"no recordings in {folder}")
+    return folder

@@ -1,0 +1,37 @@
+"""Running opfor as users do, in a process of its own."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+OPFOR = [sys.executable, "-m", "opfor"]
+
+
+def run_opfor(*arguments, timeout=300, **options):
+    command = [*OPFOR, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+
+
+def opfor_json(*arguments, **options):
+    finished = run_opfor(*arguments, "--json", **options)
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+def free_port(kind=socket.SOCK_DGRAM):
+    with socket.socket(socket.AF_INET, kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def need_program(name):
+    """The program's path. Without it a test skips, or fails in CI, which installs it."""
+    path = shutil.which(name)
+    if path is None:
+        (pytest.fail if os.environ.get("OPFOR_SHARED") else pytest.skip)(f"{name} is not installed")
+    return path
