@@ -1,0 +1,1 @@
+"""The DIS protocol: bytes, coordinates and entities."""
