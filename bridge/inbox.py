@@ -1,0 +1,108 @@
+"""Emptying a socket fast enough, whatever its reader is busy with.
+
+An ordinary Linux user gets a receive buffer that lasts 5 ms at 100,000 datagrams a second, which
+is less than one redraw, or one wait for the GIL. So there a small process does nothing but empty
+the socket, and holds what it read until it is asked. This module is that process too.
+"""
+
+import contextlib
+import select
+import socket
+import subprocess
+import sys
+import time
+
+import msgpack
+
+Arrival = tuple[bytes, str, int, float]  # payload, source host, source port, Unix seconds
+
+MAX_BACKLOG_BYTES = 64 << 20
+_MAX_PAYLOAD_BYTES = 65535
+_CHUNK_BYTES = 1 << 18
+_NAP_S = 0.0005  # lets a few datagrams gather: waking for each would cost more than reading it
+
+
+class Inbox:
+    """Reads a socket directly."""
+
+    def __init__(self, receiving: socket.socket) -> None:
+        self._socket = receiving
+        receiving.setblocking(False)
+
+    def collect(self, arrivals: list[Arrival], limit: int, deadline_s: float) -> None:
+        """Append arrivals until there are `limit`, or the monotonic clock passes the deadline."""
+        while True:
+            self.read_waiting(arrivals, limit)
+            left_s = deadline_s - time.monotonic()
+            if left_s <= 0 or len(arrivals) >= limit:
+                return
+            time.sleep(min(left_s, _NAP_S))
+            select.select([self._socket], [], [], max(left_s - _NAP_S, 0))
+
+    def read_waiting(self, arrivals: list[Arrival], limit: int) -> None:
+        with contextlib.suppress(BlockingIOError):
+            for _ in range(limit - len(arrivals)):
+                payload, (host, port) = self._socket.recvfrom(_MAX_PAYLOAD_BYTES)
+                arrivals.append((payload, host, port, time.time()))
+
+    def close(self) -> None:
+        """The socket is its owner's to close."""
+
+
+class RelayedInbox(Inbox):
+    """Reads a socket through a process of its own, which ends when this one does."""
+
+    def __init__(self, receiving: socket.socket) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            descriptors = (receiving.fileno(), theirs.fileno())
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", __file__, *map(str, descriptors)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=descriptors,
+                process_group=0,  # Ctrl-C is for the reader, which may want what is left
+            )
+        self._unpacker = msgpack.Unpacker(use_list=False)
+        ours.recv(1)  # it has started
+        super().__init__(ours)
+
+    def read_waiting(self, arrivals: list[Arrival], limit: int) -> None:
+        with contextlib.suppress(BlockingIOError):
+            while len(arrivals) < limit:
+                chunk = self._socket.recv(_CHUNK_BYTES)
+                if not chunk:
+                    raise ConnectionError("the process that reads the socket has been stopped")
+                self._unpacker.feed(chunk)
+                for relayed in self._unpacker:
+                    arrivals += relayed
+
+    def close(self) -> None:
+        self._socket.close()
+        self._process.kill()
+        self._process.wait()
+
+
+def _relay(receiving: socket.socket, reader: socket.socket) -> None:
+    inbox, backlog = Inbox(receiving), bytearray()
+    reader.sendall(b"!")
+    reader.setblocking(False)
+    while True:
+        # With a full backlog the socket is left to overflow, where the kernel counts the loss.
+        watched = [reader, receiving] if len(backlog) < MAX_BACKLOG_BYTES else [reader]
+        readable, _, _ = select.select(watched, [reader] if backlog else [], [])
+        if reader in readable:  # it never writes, so it has gone
+            return
+        arrivals: list[Arrival] = []
+        if readable:
+            inbox.read_waiting(arrivals, 256)
+            backlog += msgpack.packb(arrivals)
+        with contextlib.suppress(BlockingIOError):
+            del backlog[: reader.send(backlog)]
+        if 0 < len(arrivals) < 32:
+            time.sleep(_NAP_S)
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(ConnectionError):
+        _relay(*(socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:]))
