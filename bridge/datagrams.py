@@ -60,9 +60,7 @@ class Datagrams:
     @classmethod
     def concatenate(cls, batches: Sequence["Datagrams"]) -> Self:
         """One batch of all the datagrams of one or more, in a new buffer with nothing between."""
-        columns = {
-            name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS
-        }
+        columns = _joined_columns(batches)
         columns["offset"] = np.cumsum(columns["length"]) - columns["length"]
         payloads = (payload for batch in batches for payload in batch.payloads())
         return cls(np.frombuffer(bytearray().join(payloads), np.uint8), **columns)
@@ -72,13 +70,27 @@ class Datagrams:
 
     def select(self, which: Mask | Indices | slice) -> Self:
         """The chosen datagrams, sharing this buffer."""
+        if isinstance(which, np.ndarray) and which.dtype == np.bool_:
+            if which.all():
+                return self
+            which = np.flatnonzero(which)
         return type(self)(self.buffer, **{name: getattr(self, name)[which] for name in _COLUMNS})
+
+    def followed_by(self, other: "Datagrams") -> Self:
+        """Both batches, in a copy of both buffers: quicker than `concatenate`, but not compact."""
+        columns = _joined_columns([self, other])
+        columns["offset"][len(self) :] += len(self.buffer)
+        return type(self)(np.concatenate([self.buffer, other.buffer]), **columns)
 
     def payloads(self) -> list[bytes]:
         return slices(self.buffer, self.offset, self.length)
 
 
 _COLUMNS = [field.name for field in fields(Datagrams) if field.name != "buffer"]
+
+
+def _joined_columns(batches: Sequence[Datagrams]) -> dict[str, Any]:
+    return {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS}
 
 
 def slices(buffer: Bytes, offset: Indices, length: Indices) -> list[bytes]:

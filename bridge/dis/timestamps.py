@@ -1,10 +1,14 @@
 """DIS timestamps: 31 bits of time past the hour, then a bit that claims a synchronised clock."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 HOUR_S = 3600.0
+LATE_S = 5.0
 _UNIT_S = HOUR_S / 2**31
+_LATE_UNITS = int(LATE_S / _UNIT_S) + 1
 
 
 def to_timestamp(time_s: ArrayLike, absolute: ArrayLike = False) -> NDArray[np.uint32]:
@@ -25,6 +29,11 @@ def seconds_between(earlier: ArrayLike, later: ArrayLike) -> NDArray[np.float64]
     """From one stamp to another of the same sender, across the hour: from -1800 to 1800 s."""
     units = (np.asarray(later, np.int64) >> 1) - (np.asarray(earlier, np.int64) >> 1)
     return np.asarray((((units + 2**30) & (2**31 - 1)) - 2**30) * _UNIT_S)
+
+
+def is_late(current: Any, stamp: Any) -> Any:
+    """Whether a stamp is before the current one by up to `LATE_S`. Takes ints or int64 arrays."""
+    return ((current >> 1) - (stamp >> 1) - 1) & (2**31 - 1) < _LATE_UNITS
 
 
 def clock_seconds(clock: ArrayLike) -> NDArray[np.float64]:

@@ -1,0 +1,1 @@
+"""Capture files and loggers' recordings, streamed as batches of datagrams."""

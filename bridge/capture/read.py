@@ -1,0 +1,56 @@
+"""Recognising a capture by its content, and reading the DIS in it."""
+
+from collections.abc import Iterator
+
+from opfor.bridge.capture.feed import Feed
+from opfor.bridge.capture.loggers import logger_reader
+from opfor.bridge.capture.network import udp_datagrams
+from opfor.bridge.capture.pcap import PCAP_MAGICS, PCAPNG_MAGIC, read_pcap, read_pcapng
+from opfor.bridge.capture.ports import on_dis_ports
+from opfor.bridge.datagrams import Datagrams
+from opfor.errors import OpforError
+
+_PCAP_START_BYTES = 24
+_LOGGER_START_BYTES = 4096
+
+
+def read_capture(feed: Feed, port: int | None = None) -> Iterator[Datagrams]:
+    """Batches of the datagrams to `port`, or else to any port that carries DIS.
+
+    While a pipe is quiet the batches are empty, so that the caller stays in control.
+    """
+    yield from _wait_for(feed, _PCAP_START_BYTES)
+    magic = bytes(feed.unused[:4])
+    if magic in PCAP_MAGICS or magic == PCAPNG_MAGIC:
+        frames = read_pcapng(feed) if magic == PCAPNG_MAGIC else read_pcap(feed)
+        batches = udp_datagrams(frames, feed.note)
+        if port is None:
+            yield from on_dis_ports(batches)
+        else:
+            yield from (batch.select(batch.destination_port == port) for batch in batches)
+        return
+
+    yield from _wait_for(feed, _LOGGER_START_BYTES)
+    start = bytes(feed.unused[:_LOGGER_START_BYTES])
+    reader = logger_reader(start)
+    if reader is None:
+        raise OpforError(feed.notes[0] if feed.notes else f"{feed.name}: {_why_not(start)}")
+    yield from reader(feed)
+
+
+def _wait_for(feed: Feed, count: int) -> Iterator[Datagrams]:
+    while len(feed.unused) < count and not feed.finished:
+        if feed.is_pipe:
+            yield Datagrams.from_payloads([])
+        feed.refill()
+
+
+def _why_not(start: bytes) -> str:
+    if not start:
+        return "this is not a capture: it is empty."
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "this is UTF-16 text, not a capture. If it is a logger's file, save it as UTF-8."
+    return (
+        "this is not a capture. opfor reads pcap, pcapng, and the logs of Open-DIS, KDIS "
+        "and Disco, gzipped or not."
+    )
