@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-PLATFORM, MUNITION, LIFE_FORM = 1, 2, 3
+from opfor.bridge.dis.layouts import DAMAGE_NAMES, MUNITION, PLATFORM
+
 LAND, AIR, SURFACE, SUBSURFACE, SPACE = 1, 2, 3, 4, 5
 
 # fmt: off
@@ -135,7 +136,6 @@ _MODELS: dict[tuple[int, ...], str] = {
 }
 _SIDES = ("friendly", "opposing", "neutral")
 _LAST_FORCE = 30
-_DAMAGE = ("none", "slight", "moderate", "destroyed")
 
 
 def describe_entity_type(entity_type: Iterable[int]) -> str:
@@ -179,4 +179,4 @@ def pdu_type_name(pdu_type: int) -> str:
 
 def damage_name(damage: int) -> str:
     """The name of a damage level, which is `(appearance >> 3) & 3`."""
-    return _DAMAGE[damage]
+    return DAMAGE_NAMES[damage]

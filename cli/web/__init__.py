@@ -1,0 +1,1 @@
+"""The map that `monitor --web` and `demo` serve."""

@@ -1,0 +1,110 @@
+"""One exercise as the page sees it, and every path that the page asks for."""
+
+import math
+import threading
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from xstatic.pkg import leaflet
+
+from opfor.bridge.dis.decode import Pdus
+from opfor.bridge.doctor.doctor import Doctor
+from opfor.bridge.filters import Filter, Sieve
+from opfor.cli.web import frames
+from opfor.cli.web.server import Reply, Route, file_route, json_reply
+from opfor.cli.web.symbols import symbol_svg
+from opfor.cli.web.tiles import Tiles
+from opfor.cli.web.timeline import Timeline
+
+MAX_FINDINGS = 50
+_MAX_TRACKS = 1000
+_STATIC = Path(__file__).with_name("static")
+
+Query = Mapping[str, str]
+
+
+class MapPage:
+    """A live page shows the present, by this machine's clock. Any other has a time slider."""
+
+    def __init__(
+        self, title: str, timeline: Timeline, wanted: Filter, tiles: Tiles | None, live: bool
+    ) -> None:
+        self.title = title
+        self.url = ""  # once it is served
+        self.growing = True  # whether more is to come
+        self.why_empty = "Waiting for entities"  # shown while a live map has none
+        self._timeline, self._tiles, self._live = timeline, tiles, live
+        self._sieve = Sieve(wanted)
+        self._doctor, self._doctor_lock = Doctor(), threading.Lock()
+        self._run = uuid.uuid4().hex
+
+    def feed(self, pdus: Pdus) -> None:
+        """Take the next batch. The doctor sees all of it: a filter would look like lost traffic."""
+        self._timeline.add(self._sieve(pdus))
+        with self._doctor_lock:
+            self._doctor.feed(pdus)
+
+    def routes(self) -> dict[str, Route]:
+        libraries = (Path(leaflet.BASE_DIR, name) for name in ("leaflet.js", "leaflet.css"))
+        return {
+            **{f"/{path.name}": file_route(path) for path in (*_STATIC.iterdir(), *libraries)},
+            "/": file_route(_STATIC / "index.html"),
+            "/status": self._status,
+            "/frame": self._frame,
+            "/tracks": self._tracks,
+            "/symbol": lambda query: Reply(symbol_svg(query.get("code", "")), "image/svg+xml"),
+        }
+
+    def _status(self, _query: Query) -> Reply:
+        with self._doctor_lock:
+            findings = self._doctor.findings(time.time() if self._live else None)
+        growing = self.growing  # read first, so that a finished capture's end is its real one
+        return json_reply(
+            {
+                "run": self._run,
+                "title": self.title,
+                "live": self._live,
+                "growing": growing,
+                "start_s": self._timeline.start_s or 0.0,
+                "end_s": self._end_s(),
+                "tiles": self._tiles and asdict(self._tiles),
+                "why_empty": self.why_empty,
+                "findings": [asdict(finding) for finding in findings[:MAX_FINDINGS]],
+                "more_findings": len(findings[MAX_FINDINGS:]),
+            }
+        )
+
+    def _frame(self, query: Query) -> Reply:
+        return Reply(
+            frames.frame(
+                self._timeline,
+                _seconds(query, "time_s", self._end_s()),
+                _seconds(query, "ahead_s", 0.0),
+                _seconds(query, "shots_s", 0.0),
+                _key(query["selected"]) if "selected" in query else None,
+            )
+        )
+
+    def _tracks(self, query: Query) -> Reply:
+        keys = [_key(text) for text in query.get("keys", "").split(",")]
+        if len(keys) > _MAX_TRACKS:
+            raise ValueError(f"at most {_MAX_TRACKS} tracks at a time")
+        return Reply(frames.tracks(self._timeline, _seconds(query, "time_s", self._end_s()), keys))
+
+    def _end_s(self) -> float:
+        return time.time() if self._live else self._timeline.end_s
+
+
+def _seconds(query: Query, name: str, default: float) -> float:
+    if not 0 <= (seconds := float(query.get(name, default))) < math.inf:
+        raise ValueError(f"{name} is not a time")
+    return seconds
+
+
+def _key(text: str) -> int:
+    if not 0 <= (key := int(text)) < 1 << 56:
+        raise ValueError(f"{key} is not an entity's key")
+    return key

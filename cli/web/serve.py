@@ -1,0 +1,89 @@
+"""Serving the map: of a source until interrupted, or in the background of other work."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from opfor.bridge.dis.decode import decode
+from opfor.bridge.endpoint import DEFAULT_URL
+from opfor.bridge.filters import EVERYTHING, Filter
+from opfor.bridge.source import SourceName, open_source
+from opfor.cli.output import note, print_json, say
+from opfor.cli.web.page import MapPage
+from opfor.cli.web.server import serve_routes
+from opfor.cli.web.symbols import load_symbols
+from opfor.cli.web.tiles import parse_tiles
+from opfor.cli.web.timeline import Timeline
+
+
+@contextmanager
+def open_map(
+    title: str,
+    *,
+    live: bool = True,
+    web_port: int = 0,
+    tiles: str | None = None,
+    wanted: Filter = EVERYTHING,
+) -> Iterator[MapPage]:
+    """Serve a map on loopback from background threads, for the caller to feed.
+
+        with open_map("Ambush") as page:
+            print(page.url)
+            for pdus in batches:
+                page.feed(pdus)
+
+    The datagrams of a `live` map carry the Unix time at which they were heard. `web_port` 0 takes
+    any free port. `tiles` is a URL with {z}, {x} and {y}. `page.title` may be changed at any time.
+    """
+    tile_server = parse_tiles(tiles) if tiles else None
+    load_symbols()
+    with ExitStack() as opened:
+        spool = None if live else opened.enter_context(tempfile.TemporaryFile(prefix="opfor-map-"))
+        page = MapPage(title, Timeline(spool), wanted, tile_server, live)
+        image_origin = tile_server.origin if tile_server else ""
+        page.url = opened.enter_context(serve_routes(page.routes(), web_port, image_origin))
+        yield page
+
+
+def serve_map(
+    source: SourceName = DEFAULT_URL,
+    *,
+    web_port: int = 0,
+    tiles: str | None = None,
+    duration_s: float | None = None,
+    wanted: Filter = EVERYTHING,
+    port: int | None = None,
+    as_json: bool = False,
+) -> None:
+    """Print the address of a map of this source, and serve it until interrupted.
+
+    A `udp://` source also ends after `duration_s`. For a capture, `duration_s` and `port` are
+    those of `open_source`, and the map stays up once the capture has been read.
+    """
+    with suppress(KeyboardInterrupt), ExitStack() as opened:
+        traffic = open_source(source, port=port, duration_s=duration_s)
+        live = traffic.endpoint is not None
+        try:
+            with traffic:
+                page = opened.enter_context(
+                    open_map(traffic.name, live=live, web_port=web_port, tiles=tiles, wanted=wanted)
+                )
+                _announce(page.url, as_json)
+                for datagrams in traffic:
+                    page.feed(decode(datagrams))
+                    heard = traffic.start_s is not None
+                    page.why_empty = "No entities" if heard else f"So far {traffic.why_empty()}"
+        finally:
+            for text in traffic.notes:
+                note(text)
+        page.growing = False
+        while not live:
+            time.sleep(3600)
+
+
+def _announce(url: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"url": url})
+    else:
+        say(f"The map is at {url} (Ctrl-C ends it)")

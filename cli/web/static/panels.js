@@ -1,0 +1,95 @@
+// The text around the map.
+
+import { symbolUrl } from "./api.js";
+import { byId, element, setChildren, setText } from "./dom.js";
+import { formatDegrees } from "./graticule.js";
+
+const count = (number) => number.toLocaleString("en");
+
+export const timeOfDay = (timeS) => new Date((timeS % 86400) * 1000).toISOString().slice(11, 19);
+
+function forceItem({ name, side, intact, damaged, destroyed }) {
+  const total = intact + damaged + destroyed;
+  const parts = [intact, damaged].map((number) => {
+    const part = element("i", "");
+    part.style.width = `${(100 * number) / total}%`;
+    return part;
+  });
+  return element(
+    "li",
+    side,
+    element("span", "", name),
+    element("strong", "", count(intact + damaged)),
+    element("div", "bar", ...parts),
+    element("small", "", `${count(intact)} intact · ${count(damaged)} damaged · ${count(destroyed)} destroyed`),
+  );
+}
+
+function shotItem({ time_s: timeS, shooter, target, outcome }) {
+  const party = ({ side, name }) => element("span", side, name);
+  return element(
+    "li",
+    "",
+    element("small", "", timeOfDay(timeS)),
+    party(shooter),
+    ...(target ? [element("small", "", "→"), party(target)] : []),
+    element("small", outcome === "hit" ? "hit" : "", outcome),
+  );
+}
+
+function findingItem({ severity, who, problem, advice, count: cases }) {
+  const heading = element("b", "", cases > 1 ? `${who} · ${count(cases)} times` : who);
+  return element("li", severity, heading, problem, element("small", "", advice));
+}
+
+function showSelection(entity) {
+  byId("selection").hidden = !entity;
+  if (!entity) return;
+  const symbol = byId("selection-symbol");
+  if (!symbol.src.endsWith(entity.symbol)) symbol.src = symbolUrl(entity.symbol);
+  byId("selection").className = entity.side;
+  setText("selection-marking", entity.marking || entity.id);
+  setText("selection-type", entity.type_name);
+  const facts = {
+    Force: entity.force,
+    Damage: entity.damage,
+    Position: `${formatDegrees(entity.lat, 5, "NS")} ${formatDegrees(entity.lon, 5, "EW")}`,
+    Height: `${count(Math.round(entity.alt) + 0)} m`,
+    Speed: `${count(Math.round(entity.speed_mps * 3.6))} km/h`,
+    Heading: `${String(Math.round(entity.heading_deg) % 360).padStart(3, "0")}°`,
+    Entity: `${entity.id}, exercise ${entity.exercise}`,
+    Type: entity.type,
+    "Last heard": `${entity.age_s.toFixed(0)} s ago`,
+  };
+  setChildren(
+    "selection-facts",
+    Object.entries(facts).flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]),
+  );
+}
+
+function notice(frame, status) {
+  if (frame.unplaced) return `Not on the map, for want of a valid location: ${count(frame.unplaced)}`;
+  if (frame.count) return "";
+  return status.live ? status.why_empty : "No entities at this time";
+}
+
+export function showFrame(frame, status) {
+  setChildren("forces", frame.forces.map(forceItem));
+  setChildren("shots", frame.log.map(shotItem));
+  showSelection(frame.selected);
+  setText("notice", notice(frame, status));
+  byId("notice").hidden = !byId("notice").textContent;
+}
+
+export function showState(state) {
+  byId("state").className = state.toLowerCase();
+  setText("state", state);
+}
+
+export function showStatus({ title, live, growing, findings, more_findings: more }) {
+  document.title = `${title} · opfor`;
+  setText("source", title);
+  showState(live ? "Live" : growing ? "Reading" : "Capture");
+  const rest = more ? [element("li", "", `${count(more)} more: run opfor doctor to see them all`)] : [];
+  setChildren("findings", [...findings.map(findingItem), ...rest]);
+}

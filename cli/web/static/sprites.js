@@ -1,0 +1,26 @@
+// Symbols, rasterised once for each size: copying a bitmap is far cheaper than drawing an SVG.
+
+import { symbolUrl } from "./api.js";
+
+const images = new Map();
+const bitmaps = new Map();
+
+function image(code) {
+  if (!images.has(code)) images.set(code, Object.assign(new Image(), { src: symbolUrl(code) }));
+  return images.get(code);
+}
+
+/** The bitmap for a look, or null while its symbol loads. */
+export function sprite({ symbol, destroyed, silent }, sizePx) {
+  const name = `${symbol} ${silent} ${sizePx}`;
+  if (!bitmaps.has(name)) {
+    if (!image(symbol).complete || !image(symbol).naturalWidth) return null;
+    const canvas = new OffscreenCanvas(sizePx, sizePx);
+    const context = canvas.getContext("2d");
+    if (destroyed) context.filter = "saturate(0.45) brightness(0.7)";
+    if (silent) context.globalAlpha = 0.4;
+    context.drawImage(image(symbol), 0, 0, sizePx, sizePx);
+    bitmaps.set(name, canvas.transferToImageBitmap());
+  }
+  return bitmaps.get(name);
+}
