@@ -25,7 +25,7 @@ def components(vectors: ArrayLike) -> Floats:
 
 def vectors(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Floats:
     """The inverse of `components`."""
-    return np.stack(np.broadcast_arrays(x, y, z), axis=-1).astype(np.float64, copy=False)
+    return np.asarray(np.stack(np.broadcast_arrays(x, y, z), axis=-1), np.float64)
 
 
 def geodetic_to_ecef(lat_deg: ArrayLike, lon_deg: ArrayLike, height_m: ArrayLike) -> Floats:
@@ -67,7 +67,8 @@ def ecef_to_vertical(xyz: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
 
 def prime_vertical_radius_m(sin_lat: Floats) -> Floats:
     """The ellipsoid's radius of curvature from east to west."""
-    return EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sin_lat * sin_lat)
+    radius_m: Floats = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sin_lat * sin_lat)
+    return radius_m
 
 
 def local_axes(lat_deg: ArrayLike, lon_deg: ArrayLike) -> Floats:

@@ -1,0 +1,1 @@
+"""Taking part in a DIS exercise, with no socket, clock or tactics. `member.py` joins the parts."""

@@ -1,0 +1,1 @@
+"""Worlds on the wall clock, in a DIS exercise. `inject.py` is the way in."""

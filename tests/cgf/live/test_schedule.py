@@ -1,0 +1,42 @@
+from itertools import pairwise
+
+import pytest
+
+from opfor.cgf.live.notices import Notices
+from opfor.cgf.live.schedule import Schedule
+
+
+def begin_times(stall_s, ticks):
+    schedule, times = Schedule(0.0), []
+    for tick in range(ticks):
+        times.append(schedule.begin(schedule.due_s + 0.001 + stall_s * (tick == 5), 0.1)[0])
+    return schedule, times
+
+
+def test_an_overrun_is_made_up_without_a_burst():
+    schedule, times = begin_times(1.0, 100)
+    assert schedule.overruns == 1
+    assert min(b - a for a, b in pairwise(times)) == pytest.approx(0.08)
+    assert times[-1] == pytest.approx(9.9)
+
+
+def test_only_ten_seconds_of_a_long_stall_are_made_up():
+    _, times = begin_times(3600.0, 1000)
+    assert times[-1] == pytest.approx(99.9 + 3590, abs=0.01)
+
+
+def test_percentiles():
+    schedule = Schedule(0.0)
+    for milliseconds in range(1, 101):
+        schedule.record(milliseconds / 1000)
+    assert schedule.percentile_s(99) == pytest.approx(0.099, rel=0.011)
+
+
+def test_an_hour_of_trouble_takes_a_few_lines():
+    lines = []
+    notices = Notices(lines.append)
+    for second in range(3600):
+        notices.trouble("Malformed", second * 1000 + 1, "skipped", second)
+        notices.trouble("Clashes", 0, "none", second)
+    assert lines[0] == "Malformed: 1 so far; skipped."
+    assert 5 < len(lines) < 15
