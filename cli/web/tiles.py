@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from opfor.errors import OpforError
 
 _ADDRESS = re.compile(r"(https?://)(\{s\}\.)?([A-Za-z0-9][A-Za-z0-9.-]*(?::[0-9]{1,5})?)/\S*")
-    r"(https?://)(\{s\}\.)?([a-z0-9][a-z0-9.-]*(?::\d{1,5})?)/\S*", re.IGNORECASE | re.ASCII
-)
 _FIELDS = {"x", "y", "z"}
 _OTHER_FIELDS = {"s", "r"}
 
