@@ -1,0 +1,172 @@
+"""A capture as numpy record arrays, in one call.
+
+arrays = read_arrays("exercise.pcap")
+opposing = arrays.states[arrays.states["force"] == 2]
+opposing["time_s"], opposing["lat_deg"], opposing["lon_deg"]
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opfor.bridge.datagrams import Records, opaque
+from opfor.bridge.dis.decode import Pdus
+from opfor.bridge.dis.entities import NO_ROW, EntityTable
+from opfor.bridge.dis.fields import entity_type_numbers, id_keys, marking_text
+from opfor.bridge.dis.geodesy import ecef_to_geodetic, euler_to_attitude
+from opfor.bridge.dis.layouts import DAMAGE_MASK, DAMAGE_SHIFT, DEACTIVATED, PduType
+from opfor.bridge.filters import EVERYTHING, Filter, Sieve
+from opfor.bridge.source import Source, SourceName, is_url, open_source
+from opfor.bridge.states import StateReader, ecef_velocity_mps
+from opfor.errors import OpforError
+
+_LOWEST_PLACE_M = -100_000.0
+_CONVERTED = {"entity_type", "munition_type", "marking"}
+
+_ID = ("u2", 3)  # site, application, number
+_TYPE = ("u2", 7)  # kind, domain, country, category, subcategory, specific, extra
+_COMMON: list[tuple[str, Any]] = [
+    ("time_s", "f8"),  # when it was captured, in Unix seconds
+    ("exercise", "u1"),
+    ("location_m", ("f8", 3)),  # ECEF
+    ("lat_deg", "f8"),  # these three are NaN for a location that is no place, such as zeros
+    ("lon_deg", "f8"),
+    ("height_m", "f8"),  # above the WGS84 ellipsoid
+    ("velocity_mps", ("f4", 3)),  # ECEF
+]
+_SHOT: list[tuple[str, Any]] = [
+    *_COMMON,
+    ("shooter_id", _ID),
+    ("target_id", _ID),
+    ("munition_id", _ID),
+    ("event_id", _ID),
+    ("munition_type", _TYPE),
+    ("quantity", "u2"),
+]
+
+STATES = np.dtype(
+    [
+        *_COMMON,
+        ("entity_id", _ID),
+        ("force", "u1"),
+        ("entity_type", _TYPE),
+        ("marking", "U11"),
+        ("appearance", "u4"),
+        ("damage", "u1"),  # 0 none to 3 destroyed
+        ("deactivated", "?"),
+        ("dead_reckoning", "u1"),
+        ("orientation_rad", ("f4", 3)),  # psi, theta, phi, as sent
+        ("heading_deg", "f4"),
+        ("pitch_deg", "f4"),
+        ("roll_deg", "f4"),
+    ]
+)
+FIRES = np.dtype([*_SHOT, ("range_m", "f4")])
+DETONATIONS = np.dtype([*_SHOT, ("result", "u1")])
+
+
+@dataclass(frozen=True)
+class CaptureArrays:
+    """Records of `STATES`, `FIRES` and `DETONATIONS`, in the order captured.
+
+    `states` has a row for each Entity State and Entity State Update that was not late.
+    `notes` is what a user should be told, such as that the file was cut off.
+    """
+
+    states: Records
+    fires: Records
+    detonations: Records
+    notes: tuple[str, ...] = ()
+
+
+def read_arrays(
+    capture: SourceName, wanted: Filter = EVERYTHING, *, port: int | None = None
+) -> CaptureArrays:
+    """Read a whole capture or logger's file, or "-" for standard input."""
+    states, fires, detonations = bytearray(), bytearray(), bytearray()  # these grow in place
+    with open_capture(capture, port=port) as source:
+        for batch in array_batches(source, wanted):
+            states += opaque(batch.states).data
+            fires += opaque(batch.fires).data
+            detonations += opaque(batch.detonations).data
+    return CaptureArrays(
+        np.frombuffer(states, STATES),
+        np.frombuffer(fires, FIRES),
+        np.frombuffer(detonations, DETONATIONS),
+        tuple(source.notes),
+    )
+
+
+def open_capture(capture: SourceName, *, port: int | None = None) -> Source:
+    """Like `open_source`, for jobs that need their input to end."""
+    if is_url(capture):
+        raise OpforError(f"{capture}: this takes a capture file. Make one with `opfor record`.")
+    return open_source(capture, port=port)
+
+
+def array_batches(source: Source, wanted: Filter = EVERYTHING) -> Iterator[CaptureArrays]:
+    """The same arrays a part at a time, in memory that does not grow with the source."""
+    sieve, table, reader = Sieve(wanted), EntityTable(), StateReader()
+    for pdus in source.pdus():
+        passed = sieve(pdus)
+        # Updates are completed before filtering, since their Entity State may not pass.
+        reports, states = reader.read(_without_late(pdus, table))
+        shown = np.isin(reports.offset, passed.offset, kind="sort")
+        yield CaptureArrays(
+            _states(states.compress(shown), reports.time_s[shown]),
+            _shots(passed, PduType.FIRE, FIRES),
+            _shots(passed, PduType.DETONATION, DETONATIONS),
+        )
+
+
+def labels(values: Records, text_of: Callable[[Any], str]) -> Records:
+    """An object array of each value's text, which is worked out once for equal values."""
+    if values.ndim > 1:
+        rows = np.ascontiguousarray(values)
+        whole_rows = rows.view(f"S{rows.itemsize * rows.shape[1]}")[:, 0]
+    else:
+        whole_rows = values
+    _, first, inverse = np.unique(whole_rows, return_index=True, return_inverse=True)
+    return np.array([text_of(value) for value in values[first].tolist()], object).take(inverse)
+
+
+def _without_late(pdus: Pdus, table: EntityTable) -> Pdus:
+    applied = table.update(pdus).pdu
+    keep = table.find(id_keys(pdus.first_ids(), pdus.header["exercise"])) == NO_ROW
+    keep[applied] = True
+    return pdus.select(keep)
+
+
+def _states(sent: Records, time_s: Records) -> Records:
+    states = _common(sent, time_s, STATES)
+    states["velocity_mps"] = ecef_velocity_mps(sent)
+    states["entity_type"] = entity_type_numbers(sent["entity_type"])
+    states["marking"] = labels(sent["marking"], marking_text)
+    states["damage"] = (sent["appearance"] & DAMAGE_MASK) >> DAMAGE_SHIFT
+    states["deactivated"] = sent["appearance"] & DEACTIVATED
+    with np.errstate(invalid="ignore"):
+        attitude = euler_to_attitude(states["lat_deg"], states["lon_deg"], sent["orientation_rad"])
+    states["heading_deg"], states["pitch_deg"], states["roll_deg"] = attitude.T
+    states["heading_deg"][states["heading_deg"] == 360] = 0  # rounded up, in float32
+    return states
+
+
+def _shots(pdus: Pdus, pdu_type: int, layout: np.dtype[Any]) -> Records:
+    sent = pdus.records(pdu_type)
+    shots = _common(sent, pdus.of_type(pdu_type).time_s, layout)
+    shots["munition_type"] = entity_type_numbers(sent["munition_type"])
+    return shots
+
+
+def _common(sent: Records, time_s: Records, layout: np.dtype[Any]) -> Records:
+    """Records with their time, their place, and every field that is as on the wire."""
+    records = np.zeros(len(sent), layout)
+    for name in set(layout.names or ()) & set(sent.dtype.names or ()) - _CONVERTED:
+        records[name] = sent[name]
+    records["time_s"] = time_s
+    place = np.array(ecef_to_geodetic(sent["location_m"]))
+    place[:, ~(np.isfinite(place[2]) & (place[2] >= _LOWEST_PLACE_M))] = np.nan
+    records["lat_deg"], records["lon_deg"], records["height_m"] = place
+    return records

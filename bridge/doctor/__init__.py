@@ -1,0 +1,1 @@
+"""Naming what is wrong with an exercise, who causes it, and what to change."""

@@ -1,0 +1,69 @@
+"""Targets whose owner does not assess the damage of direct hits."""
+
+import numpy as np
+
+from opfor.bridge.dis.fields import id_keys
+from opfor.bridge.dis.layouts import DAMAGE_MASK, DEACTIVATED, FLAMING, PduType
+from opfor.bridge.doctor.findings import Ledger, Symptom
+from opfor.bridge.doctor.traffic import Check, Traffic, entity_text
+from opfor.bridge.history import History, RunningTotals
+
+NO_REACTION = Symptom(
+    "no-reaction",
+    "fault",
+    "A target's own simulator assesses damage. Check that it receives Detonation PDUs, has "
+    "this munition type in its damage tables, and has not made the entity invulnerable.",
+)
+
+MIN_HITS = 3
+REACTION_S = 1.0
+
+_DIRECT_HITS = (1, 7, 8, 9, 10)  # results: entity impact, HE hits, armour-piercing hit
+_MOBILITY_KILL, _FIREPOWER_KILL, _SMOKE = 0x2, 0x4, 0x60
+_SIGNS_OF_DAMAGE = DAMAGE_MASK | FLAMING | DEACTIVATED | _MOBILITY_KILL | _FIREPOWER_KILL | _SMOKE
+
+_MOMENT = np.dtype([("time_s", "f8")])
+_HIT = np.dtype([("time_s", "f8"), ("count", "f8")])
+
+
+class Hits(Check):
+    def __init__(self) -> None:
+        self._counts = RunningTotals(1)
+        self._last_hit = History(_HIT)
+        self._enough_hits = History(_HIT)
+        self._last_change = History(_MOMENT)
+
+    def feed(self, traffic: Traffic, ledger: Ledger) -> None:
+        now = traffic.reports
+        changed = (now["appearance"] ^ traffic.previous["appearance"]) & _SIGNS_OF_DAMAGE != 0
+        changed &= traffic.continues
+        self._last_change.store(now["key"][changed], now["time_s"][changed].view(_MOMENT))
+
+        detonations = traffic.pdus.records(PduType.DETONATION)
+        direct = np.isin(detonations["result"], _DIRECT_HITS)
+        targets = id_keys(detonations["target_id"], detonations["exercise"])[direct]
+        hits = np.zeros(len(targets), _HIT)
+        hits["time_s"] = traffic.pdus.of_type(PduType.DETONATION).time_s[direct]
+        ones = np.ones((len(targets), 1))
+        hits["count"] = self._counts.add(targets, ones, np.zeros(len(targets), np.bool_))[:, 0]
+        self._last_hit.store(targets, hits)
+        enough = hits["count"] == MIN_HITS
+        self._enough_hits.store(targets[enough], hits[enough])
+
+    def conclude(self, entities: History, now_s: float, ledger: Ledger) -> None:
+        keys = self._enough_hits.keys
+        targets, known = entities.lookup(keys)
+        last_hit = self._last_hit.lookup(keys)[0]
+        answered = targets["time_s"] >= self._enough_hits.records["time_s"] + REACTION_S
+        destroyed = targets["appearance"] & DAMAGE_MASK == DAMAGE_MASK
+        ever_changed = self._last_change.lookup(keys)[1]
+        targets["time_s"] = self._enough_hits.records["time_s"]
+        ledger.add(
+            NO_REACTION,
+            targets,
+            known & answered & ~destroyed & ~ever_changed,
+            lambda row: (
+                f"The damage that {entity_text(targets[row])} shows has never changed, after "
+                f"{last_hit['count'][row]:.0f} direct hits."
+            ),
+        )

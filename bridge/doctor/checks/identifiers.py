@@ -1,0 +1,90 @@
+"""Two senders with one identifier make one entity that jumps between them."""
+
+import numpy as np
+
+from opfor.bridge.datagrams import Indices, Mask, address_text
+from opfor.bridge.dis.fields import key_text, marking_text
+from opfor.bridge.doctor.findings import Ledger, Symptom, application_text, host_keys
+from opfor.bridge.doctor.traffic import REPORT, Check, Traffic
+from opfor.bridge.history import History, RunningTotals, mix
+
+DUPLICATE_ID = Symptom(
+    "duplicate-id",
+    "fault",
+    "Give each simulator its own site and application numbers, and each entity its own number.",
+)
+SHARED_APPLICATION = Symptom(
+    "shared-application",
+    "warning",
+    "Give each simulator its own site and application numbers, or their entities and shots "
+    "will come to share identifiers.",
+)
+
+# A sender that restarts or hands an entity over does not speak for it again this soon.
+OVERLAP_S = 15.0
+# From one socket, an entity may really change its marking or force and then change back.
+MIN_IDENTITY_RETURNS = 3
+
+_HEARD = np.dtype([("time_s", "f8")])
+
+
+class Identifiers(Check):
+    def __init__(self) -> None:
+        self._voices = History(_HEARD)
+        self._sockets = History(_HEARD)
+        self._identity_returns = RunningTotals(1)
+        self._applications = History(REPORT)
+
+    def feed(self, traffic: Traffic, ledger: Ledger) -> None:
+        self._check_entities(traffic, ledger)
+        self._check_applications(traffic, ledger)
+
+    def _check_entities(self, traffic: Traffic, ledger: Ledger) -> None:
+        now, before = traffic.reports, traffic.previous
+        # The same report from a second socket is a copy, which the check of clocks counts.
+        differs = (now["timestamp"] != before["timestamp"]) | (
+            now["location_m"] != before["location_m"]
+        ).any(axis=1)
+        other_socket = now["socket"] != before["socket"]
+        socket_returns = _heard_lately(self._sockets, now["socket"], traffic) & other_socket
+        voice_returns = _heard_lately(self._voices, now["voice"], traffic) & ~traffic.same_voice
+        flips = voice_returns & traffic.continues & ~other_socket
+        flip_count = self._identity_returns.add(now["key"], flips[:, None], ~traffic.continues)
+
+        def describe(row: int) -> str:
+            one, other = _claim_text(before[row]), _claim_text(now[row])
+            return (
+                f"Entity {key_text(now['key'][row])} is sent by turns as {one} and as {other}"
+                + (", which differ in type or force." if one == other else ".")
+            )
+
+        contested = socket_returns & traffic.continues & differs
+        contested |= flips & (flip_count[:, 0] >= MIN_IDENTITY_RETURNS)
+        ledger.add(DUPLICATE_ID, now, contested, describe)
+
+    def _check_applications(self, traffic: Traffic, ledger: Ledger) -> None:
+        """Compare the hosts that bring each application's new entities."""
+        now = traffic.reports.compress(~traffic.continues)
+        before, known = self._applications.follow(now["key"] >> 16, now)
+        ledger.add(
+            SHARED_APPLICATION,
+            now,
+            known & (host_keys(now) != host_keys(before)),
+            lambda row: (
+                f"{address_text(before['address'][row])} also sends entities as application "
+                f"{application_text(now['key'][row])}."
+            ),
+        )
+
+
+def _heard_lately(speakers: History, speaker: Indices, traffic: Traffic) -> Mask:
+    """Whether each report's speaker had already spoken for its entity, within the overlap."""
+    heard = traffic.reports["time_s"].copy().view(_HEARD)
+    before, known = speakers.follow(mix(traffic.reports["key"], speaker), heard)
+    return np.asarray(known & (heard["time_s"] - before["time_s"] <= OVERLAP_S))
+
+
+def _claim_text(report: np.void) -> str:
+    address = address_text(report["address"])
+    source = f" from {address} port {report['port']}" if address else ""
+    return f'"{marking_text(report["marking"])}"{source}'

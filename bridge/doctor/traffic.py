@@ -1,0 +1,128 @@
+"""One batch as the checks see it, and the shape of a check."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from opfor.bridge.datagrams import Datagrams, Indices, Mask, Records
+from opfor.bridge.dis.decode import Pdus
+from opfor.bridge.dis.fields import id_keys, key_text, marking_text
+from opfor.bridge.dis.geodesy import Floats
+from opfor.bridge.dis.layouts import DEACTIVATED
+from opfor.bridge.dis.timestamps import seconds_between
+from opfor.bridge.doctor.findings import ORIGIN_FIELDS, Ledger, host_keys
+from opfor.bridge.history import History, mix
+from opfor.bridge.states import StateReader, ecef_velocity_mps
+
+ORIGIN = np.dtype(ORIGIN_FIELDS)
+_AS_SENT = [
+    ("timestamp", "u4"),
+    ("location_m", "f8", 3),
+    ("orientation_rad", "f4", 3),
+    ("appearance", "u4"),
+    ("dead_reckoning", "u1"),
+    ("entity_type", "u8"),
+    ("marking", "S11"),
+]
+REPORT = np.dtype(
+    [
+        *ORIGIN_FIELDS,
+        *_AS_SENT,
+        ("velocity_mps", "f8", 3),  # ECEF, whatever the algorithm
+        ("socket", "i8"),  # stands for the address and port
+        ("voice", "i8"),  # stands for the socket and for what the entity says that it is
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """`origins` has a row for each of `pdus`, and the arrays after it a row for each report."""
+
+    pdus: Pdus
+    origins: Records
+    entities: History  # the last report of each, as of the end of this batch
+    reports: Records
+    previous: Records  # the same entity's report before this one
+    continues: Mask  # there is one, and the entity had not left
+    same_voice: Mask  # and it is from the same sender, so that their clocks and places compare
+    heard_gap_s: Floats
+    stamped_gap_s: Floats
+
+    def entity(self, row: int) -> str:
+        return entity_text(self.reports[row])
+
+
+class Check:
+    """Looks for one family of symptoms."""
+
+    def feed(self, traffic: Traffic, ledger: Ledger) -> None:
+        """Add what this batch proves."""
+        raise NotImplementedError
+
+    def conclude(self, entities: History, now_s: float, ledger: Ledger) -> None:
+        """Add what holds if the traffic ends now, given each entity's last `REPORT`.
+
+        More traffic may follow, so this must change nothing but the ledger.
+        """
+
+
+class TrafficReader:
+    def __init__(self) -> None:
+        self.entities = History(REPORT)
+        self._states = StateReader()
+
+    def read(self, pdus: Pdus) -> Traffic:
+        reports = _reports(*self._states.read(pdus))
+        previous, known = self.entities.follow(reports["key"], reports)
+        continues = known & (previous["appearance"] & DEACTIVATED == 0)
+        return Traffic(
+            pdus=pdus,
+            origins=pdu_origins(pdus),
+            entities=self.entities,
+            reports=reports,
+            previous=previous,
+            continues=continues,
+            same_voice=continues & (previous["voice"] == reports["voice"]),
+            heard_gap_s=reports["time_s"] - previous["time_s"],
+            stamped_gap_s=seconds_between(previous["timestamp"], reports["timestamp"]),
+        )
+
+
+def datagram_origins(
+    datagrams: Datagrams, rows: Indices, keys: Indices, layout: np.dtype[np.void] = ORIGIN
+) -> Records:
+    origins = np.zeros(len(rows), layout)
+    origins["time_s"] = datagrams.time_s[rows]
+    origins["key"] = keys
+    origins["address"] = datagrams.source_address[rows]
+    origins["port"] = datagrams.source_port[rows]
+    return origins
+
+
+def pdu_origins(pdus: Pdus, layout: np.dtype[np.void] = ORIGIN) -> Records:
+    """Records of a layout that starts with `ORIGIN_FIELDS`, with those filled in."""
+    keys = id_keys(pdus.first_ids(), pdus.header["exercise"])
+    return datagram_origins(pdus.datagrams, pdus.datagram, keys, layout)
+
+
+def entity_text(report: np.void) -> str:
+    """Such as 'entity 1:10:2 "BLUE-2"'."""
+    marking = marking_text(report["marking"])
+    return f"entity {key_text(report['key'])}" + (f' "{marking}"' if marking else "")
+
+
+def lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
+
+
+def _reports(pdus: Pdus, states: Records) -> Records:
+    reports = pdu_origins(pdus, REPORT)
+    for name, *_ in _AS_SENT:
+        reports[name] = states[name]
+    reports["velocity_mps"] = ecef_velocity_mps(states)
+    reports["socket"] = mix(host_keys(reports), reports["port"])
+    marking = states["marking"].astype("S16").view(np.uint64)
+    identity = (states["entity_type"], states["force"], marking[::2], marking[1::2])
+    reports["voice"] = mix(reports["socket"], *identity)
+    return reports
