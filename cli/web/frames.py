@@ -40,8 +40,10 @@ def frame(
     In a capture the later place comes from later reports, so fast playback does not overshoot.
     """
     reports = timeline.entities(time_s)
-    placed = np.isfinite(locate(reports["state"]["location_m"])[0][:, 0])
-    now = Moment(take(reports, placed), time_s)
+    now = Moment(reports, time_s)
+    placed = np.isfinite(now.place_deg[:, 0])
+    if not placed.all():
+        now = Moment(take(reports, placed), time_s)
     later_s = time_s + ahead_s
     later_deg = places_deg(timeline.entities(later_s), now.keys, later_s)
     looks, look = _looks(now)
@@ -84,11 +86,11 @@ def _packed(header: Json, **columns: Records) -> bytes:
 
 
 def _fixed_point(degrees: Floats) -> Records:
-    return np.nan_to_num(np.rint(degrees * _UNITS_PER_DEGREE), nan=_NOWHERE).astype("<i4")
+    return np.where(np.isnan(degrees), _NOWHERE, np.rint(degrees * _UNITS_PER_DEGREE)).astype("<i4")
 
 
 def _damage(states: Records) -> Records:
-    return (states["appearance"] & DAMAGE_MASK) >> DAMAGE_SHIFT
+    return np.asarray((states["appearance"] & DAMAGE_MASK) >> DAMAGE_SHIFT)
 
 
 def _looks(now: Moment) -> tuple[list[Json], Records]:
@@ -179,7 +181,7 @@ def _log_line(shot: Records, now: Moment) -> Json:
 
 def _details(now: Moment, key: int | None) -> Json | None:
     row = None if key is None else now.row(key)
-    if row is None or not (place := _place(now.place_deg[row])):
+    if row is None:
         return None
     state = now.states[row]
     force, damage = int(state["force"]), int(_damage(state))
@@ -194,8 +196,8 @@ def _details(now: Moment, key: int | None) -> Json | None:
         "force": names.force_name(force),
         "side": names.force_side(force),
         "damage": names.damage_name(damage),
-        "lat": place[0],
-        "lon": place[1],
+        "lat": now.place_deg[row, 0],
+        "lon": now.place_deg[row, 1],
         "alt": now.height_m[row],
         "speed_mps": np.linalg.norm(now.velocity_mps[row]),
         "heading_deg": now.heading_deg()[row],

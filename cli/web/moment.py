@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opfor.bridge.datagrams import Indices, Mask, Records
+from opfor.bridge.datagrams import Records
 from opfor.bridge.dis.dead_reckoning import predict_motion, predict_orientation
 from opfor.bridge.dis.geodesy import Floats, ecef_to_geodetic, euler_to_attitude
 from opfor.cli.web.timeline import take
@@ -19,18 +19,11 @@ def locate(location_m: ArrayLike) -> tuple[Floats, Floats]:
     return np.where(sound[..., None], np.stack([lat, lon], axis=-1), np.nan), height_m
 
 
-def find(keys: Records, wanted: ArrayLike) -> tuple[Indices, Mask]:
-    """Where those of `wanted` that are among the sorted `keys` lie, and which they are."""
-    rows = np.searchsorted(keys, wanted)
-    found = np.append(keys, -1)[rows] == wanted
-    return rows[found], found
-
-
 class Moment:
     """Every attribute has a row for each of the reports."""
 
     def __init__(self, reports: Records, time_s: float) -> None:
-        self.keys = reports["key"]
+        self.keys = np.ascontiguousarray(reports["key"])
         self.states = reports["state"]
         self.age_s = time_s - reports["time_s"]
         self._reckoned_s = np.minimum(self.age_s, SILENT_S)
@@ -49,7 +42,8 @@ class Moment:
 
 def places_deg(reports: Records, keys: Records, time_s: float) -> Floats:
     """Where these entities are at that time [n, 2], or NaN for those without a report."""
-    rows, found = find(reports["key"], keys)
+    rows = np.searchsorted(reports["key"], keys)
+    found = np.append(reports["key"], -1)[rows] == keys
     places = np.full((len(keys), 2), np.nan)
-    places[found] = Moment(take(reports, rows), time_s).place_deg
+    places[found] = Moment(take(reports, rows[found]), time_s).place_deg
     return places

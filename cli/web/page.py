@@ -95,7 +95,7 @@ class MapPage:
         return Reply(frames.tracks(self._timeline, _seconds(query, "time_s", self._end_s()), keys))
 
     def _end_s(self) -> float:
-        return time.time() if self._live else self._timeline.end_s
+        return max(self._timeline.end_s, time.time() if self._live else 0.0)
 
 
 def _seconds(query: Query, name: str, default: float) -> float:

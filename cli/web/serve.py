@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from opfor.bridge.dis.decode import decode
 from opfor.bridge.endpoint import DEFAULT_URL
@@ -64,10 +65,11 @@ def serve_map(
     with suppress(KeyboardInterrupt), ExitStack() as opened:
         traffic = open_source(source, port=port, duration_s=duration_s)
         live = traffic.endpoint is not None
+        title = traffic.name if live else Path(traffic.name).name
         try:
             with traffic:
                 page = opened.enter_context(
-                    open_map(traffic.name, live=live, web_port=web_port, tiles=tiles, wanted=wanted)
+                    open_map(title, live=live, web_port=web_port, tiles=tiles, wanted=wanted)
                 )
                 _announce(page.url, as_json)
                 for datagrams in traffic:

@@ -99,6 +99,8 @@ def symbol_svg(code: str) -> bytes:
         raise ValueError("a symbol's code has 20 digits")
     picture = ElementTree.fromstring(Symbol(code).as_svg())
     picture.attrib.update(width="200", height="200", viewBox="0 0 200 200")
+    for line in picture.iterfind(".//*[@fill='none']"):  # hairlines vanish at a map's sizes
+        line.set("stroke-width", "5")
     # milsymbol ignores the status digit, so the standard's slash and cross are added here.
     if strokes := _STATUS_STROKES.get(code[6]):
         for colour, width in (("white", "13"), ("black", "7")):

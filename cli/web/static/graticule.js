@@ -29,23 +29,24 @@ export function drawGraticule(context, view) {
   const { bounds, width, height } = view;
   if (!width || !height) return;
   const rem = remPx();
-  const line = (x, y, w, h, label, labelX, labelY) => {
-    context.globalAlpha = label ? 0.2 : 0.055;
-    context.fillRect(x, y, w, h);
+  const line = (major, ...box) => {
+    context.globalAlpha = major ? 0.2 : 0.055;
+    context.fillRect(...box);
     context.globalAlpha = 0.85;
-    if (label) context.fillText(label, labelX, labelY);
   };
   context.save();
   context.fillStyle = colours.muted;
   context.font = font(0.8 * rem);
   eachLine(bounds.getWest(), bounds.getEast(), width / (11 * rem), "EW", (lon, label) => {
     const x = Math.round((worldX(lon) - view.centreX) * view.scale + width / 2);
-    line(x, 0, 1, height, label, x + 5, height - 7);
+    line(label, x, 0, 1, height);
+    if (label && x < width - 5 * rem) context.fillText(label, x + 5, height - 7);
   });
   context.textAlign = "right";
   eachLine(bounds.getSouth(), bounds.getNorth(), height / (11 * rem), "NS", (lat, label) => {
     const y = Math.round(view.y(worldY(lat)));
-    line(0, y, width, 1, label, width - 7, y - 5);
+    line(label, 0, y, width, 1);
+    if (label && y > 1.5 * rem && y < height - 1.5 * rem) context.fillText(label, width - 7, y - 5);
   });
   context.restore();
 }

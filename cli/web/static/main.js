@@ -9,6 +9,7 @@ import { SHOT_LIFE_S } from "./shots.js";
 import { createMap, keepInView, View } from "./view.js";
 
 const RETRY_MS = 1000;
+const DAY_S = 86400; // some loggers keep no date, and count from zero
 
 let status = await getStatus();
 let frame = null;
@@ -81,7 +82,7 @@ function redraw() {
     speed: clock.speed,
   });
   clock.show();
-  setText("clock", `${timeOfDay(scene.timeS)} UTC`);
+  setText("clock", timeOfDay(scene.timeS) + (status.live || status.start_s > DAY_S ? " UTC" : ""));
 }
 
 function select(row) {

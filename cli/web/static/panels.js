@@ -38,7 +38,7 @@ function shotItem({ time_s: timeS, shooter, target, outcome }) {
 }
 
 function findingItem({ severity, who, problem, advice, count: cases }) {
-  const heading = element("b", "", cases > 1 ? `${who} · ${count(cases)} times` : who);
+  const heading = element("b", "", `From ${who}`, cases > 1 ? `, ${count(cases)} times` : "");
   return element("li", severity, heading, problem, element("small", "", advice));
 }
 
@@ -68,7 +68,8 @@ function showSelection(entity) {
 }
 
 function notice(frame, status) {
-  if (frame.unplaced) return `Not on the map, for want of a valid location: ${count(frame.unplaced)}`;
+  if (frame.unplaced === 1) return "1 entity has no valid location, and is not shown";
+  if (frame.unplaced) return `${count(frame.unplaced)} entities have no valid location, and are not shown`;
   if (frame.count) return "";
   return status.live ? status.why_empty : "No entities at this time";
 }

@@ -13,7 +13,9 @@ const MAX_DETAILED = 500;
 const MAX_PROGRESS = 4;
 const TRACK_SHADES = 3;
 
-const symbolRem = (count) => (count <= 120 ? 2.9 : count <= MAX_DETAILED ? 2.1 : count <= 2000 ? 1.4 : 1);
+// Symbols shrink as the view fills: [most entities in view, size in rem].
+const SYMBOL_SIZES = [[50, 3.4], [120, 2.8], [MAX_DETAILED, 2.1], [2000, 1.4], [Infinity, 1]];
+const symbolRem = (count) => SYMBOL_SIZES.find(([most]) => count <= most)[1];
 
 /** Where each entity of a frame falls on the screen at one instant. */
 export class Scene {
@@ -89,9 +91,9 @@ function drawHeadings(context, { frame, rows, xs, ys, symbolPx }) {
       );
     context.fillStyle = colours[side];
     context.beginPath();
-    corner(0, 0.62);
-    corner(0.26, 0.42);
-    corner(-0.26, 0.42);
+    corner(0, 0.58);
+    corner(0.24, 0.4);
+    corner(-0.24, 0.4);
     context.fill();
   }
 }
@@ -122,7 +124,7 @@ function drawSelection(context, { xs, ys, symbolPx }, row) {
   context.strokeStyle = colours.text;
   context.lineWidth = 2;
   context.beginPath();
-  context.arc(xs[row], ys[row], Math.max(10, 0.68 * symbolPx), 0, 2 * Math.PI);
+  context.arc(xs[row], ys[row], Math.max(9, 0.44 * symbolPx), 0, 2 * Math.PI);
   context.stroke();
 }
 
@@ -140,7 +142,7 @@ export function drawPicture(canvas, scene, { graticule, labels, tracks, selected
   drawShots(context, scene, scene.timeS, speed);
   if (detailed) drawHeadings(context, scene);
   const description = `Map with ${drawSymbols(context, scene)} entities in view`;
-  if (detailed && labels) drawLabels(context, scene);
   for (const row of selectedRows) drawSelection(context, scene, row);
+  if (detailed && labels) drawLabels(context, scene);
   if (canvas.ariaLabel !== description) canvas.ariaLabel = description;
 }

@@ -17,7 +17,7 @@ export function sprite({ symbol, destroyed, silent }, sizePx) {
     if (!image(symbol).complete || !image(symbol).naturalWidth) return null;
     const canvas = new OffscreenCanvas(sizePx, sizePx);
     const context = canvas.getContext("2d");
-    if (destroyed) context.filter = "saturate(0.45) brightness(0.7)";
+    if (destroyed) context.filter = "saturate(0.6) brightness(0.75)";
     if (silent) context.globalAlpha = 0.4;
     context.drawImage(image(symbol), 0, 0, sizePx, sizePx);
     bitmaps.set(name, canvas.transferToImageBitmap());

@@ -25,7 +25,6 @@ export function createMap(element, tiles) {
     zoomAnimation: false,
     attributionControl: false,
   });
-  map.zoomControl.setPosition("topright");
   L.control.scale({ imperial: false, maxWidth: 180 }).addTo(map);
   if (tiles) {
     L.tileLayer(tiles.template, { maxZoom: 22, maxNativeZoom: 19 }).addTo(map);
