@@ -129,7 +129,8 @@ def labels(values: Records, text_of: Callable[[Any], str]) -> Records:
     else:
         whole_rows = values
     _, first, inverse = np.unique(whole_rows, return_index=True, return_inverse=True)
-    return np.array([text_of(value) for value in values[first].tolist()], object).take(inverse)
+    texts = np.array([text_of(value) for value in values[first].tolist()], object)
+    return np.asarray(texts[inverse])
 
 
 def _without_late(pdus: Pdus, table: EntityTable) -> Pdus:

@@ -29,20 +29,23 @@ REPORT = np.dtype(
         *ORIGIN_FIELDS,
         *_AS_SENT,
         ("velocity_mps", "f8", 3),  # ECEF, whatever the algorithm
+        ("content", "i8"),  # stands for the timestamp and all that changes
         ("socket", "i8"),  # stands for the address and port
         ("voice", "i8"),  # stands for the socket and for what the entity says that it is
     ]
 )
+_HEARD = np.dtype([("content", "i8"), ("socket", "i8")])
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """`origins` has a row for each of `pdus`, and the arrays after it a row for each report."""
+    """`origins` has a row for each of `pdus`, and the fields after `reports` for each of those."""
 
     pdus: Pdus
     origins: Records
     entities: History  # the last report of each, as of the end of this batch
-    reports: Records
+    echoes: Records  # reports that only repeat the one before from another socket
+    reports: Records  # all the others
     previous: Records  # the same entity's report before this one
     continues: Mask  # there is one, and the entity had not left
     same_voice: Mask  # and it is from the same sender, so that their clocks and places compare
@@ -71,15 +74,21 @@ class TrafficReader:
     def __init__(self) -> None:
         self.entities = History(REPORT)
         self._states = StateReader()
+        self._last_heard = History(_HEARD)
 
     def read(self, pdus: Pdus) -> Traffic:
         reports = _reports(*self._states.read(pdus))
+        heard = reports[["content", "socket"]].astype(_HEARD)
+        before = self._last_heard.follow(reports["key"], heard)[0]
+        is_echo = (heard["content"] == before["content"]) & (heard["socket"] != before["socket"])
+        echoes, reports = reports.compress(is_echo), reports.compress(~is_echo)
         previous, known = self.entities.follow(reports["key"], reports)
         continues = known & (previous["appearance"] & DEACTIVATED == 0)
         return Traffic(
             pdus=pdus,
             origins=pdu_origins(pdus),
             entities=self.entities,
+            echoes=echoes,
             reports=reports,
             previous=previous,
             continues=continues,
@@ -121,6 +130,13 @@ def _reports(pdus: Pdus, states: Records) -> Records:
     for name, *_ in _AS_SENT:
         reports[name] = states[name]
     reports["velocity_mps"] = ecef_velocity_mps(states)
+    reports["content"] = mix(
+        reports["timestamp"],
+        reports["appearance"],
+        *reports["location_m"].view(np.uint64).T,
+        *reports["velocity_mps"].view(np.uint64).T,
+        *reports["orientation_rad"].view(np.uint32).T,
+    )
     reports["socket"] = mix(host_keys(reports), reports["port"])
     marking = states["marking"].astype("S16").view(np.uint64)
     identity = (states["entity_type"], states["force"], marking[::2], marking[1::2])

@@ -4,7 +4,7 @@ import numpy as np
 
 from opfor.bridge.dis.timestamps import HOUR_S
 from opfor.bridge.doctor.findings import Ledger, Symptom
-from opfor.bridge.doctor.traffic import Check, Traffic
+from opfor.bridge.doctor.traffic import Check, Traffic, entity_text
 from opfor.bridge.history import RunningTotals
 
 CLOCK_JUMP = Symptom(
@@ -60,14 +60,14 @@ class Clocks(Check):
             ),
         )
 
-        repeated = traffic.continues & (stamped_s == 0) & (now["timestamp"] > 1) & (heard_s < 1)
-        for name in ("location_m", "velocity_mps", "orientation_rad"):
-            repeated &= (now[name] == traffic.previous[name]).all(axis=1)
+        repeated = (now["content"] == traffic.previous["content"]) & (heard_s < 1)
+        repeated &= now["timestamp"] > 1  # some senders never stamp
+        repeats = np.concatenate([traffic.echoes, now.compress(repeated)])
         ledger.add(
             REPEATED,
-            now,
-            repeated & (now["appearance"] == traffic.previous["appearance"]),
-            lambda row: f"A report of {traffic.entity(row)} was heard twice, timestamp and all.",
+            repeats,
+            np.ones(len(repeats), np.bool_),
+            lambda row: f"A report of {entity_text(repeats[row])} was heard twice, stamp and all.",
         )
 
         steady = traffic.same_voice & ~jumps & (heard_s < HOUR_S / 4)

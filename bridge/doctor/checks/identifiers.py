@@ -41,10 +41,6 @@ class Identifiers(Check):
 
     def _check_entities(self, traffic: Traffic, ledger: Ledger) -> None:
         now, before = traffic.reports, traffic.previous
-        # The same report from a second socket is a copy, which the check of clocks counts.
-        differs = (now["timestamp"] != before["timestamp"]) | (
-            now["location_m"] != before["location_m"]
-        ).any(axis=1)
         other_socket = now["socket"] != before["socket"]
         socket_returns = _heard_lately(self._sockets, now["socket"], traffic) & other_socket
         voice_returns = _heard_lately(self._voices, now["voice"], traffic) & ~traffic.same_voice
@@ -58,7 +54,7 @@ class Identifiers(Check):
                 + (", which differ in type or force." if one == other else ".")
             )
 
-        contested = socket_returns & traffic.continues & differs
+        contested = socket_returns & traffic.continues
         contested |= flips & (flip_count[:, 0] >= MIN_IDENTITY_RETURNS)
         ledger.add(DUPLICATE_ID, now, contested, describe)
 

@@ -1,0 +1,107 @@
+"""Tacview's ACMI 2.2 text format: time frames, and in each what changed."""
+
+import io
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from opfor.bridge.arrays import STATES, CaptureArrays
+from opfor.bridge.datagrams import Records
+from opfor.bridge.dis.fields import id_keys, id_text
+from opfor.bridge.dis.layouts import DESTROYED
+from opfor.bridge.dis.names import describe_entity_type, force_side
+from opfor.bridge.export.text import lines, number_lines, placed, shot_texts, utc_text
+from opfor.bridge.history import History
+
+_SIDES = {
+    "friendly": "Coalition=Allies,Color=Blue",
+    "opposing": "Coalition=Enemies,Color=Red",
+    "neutral": "Coalition=Neutrals,Color=Green",
+    "other": "Coalition=Unknown,Color=Yellow",
+}
+# By the leading fields of an entity type, less its country. The longest match wins.
+_TAGS: dict[tuple[int, ...], str] = {
+    (): "Misc",
+    (1, 1): "Ground+Vehicle",
+    (1, 1, 1): "Ground+Heavy+Armor+Vehicle+Tank",
+    (1, 1, 28): "Ground+AntiAircraft",
+    (1, 2): "Air+FixedWing",
+    **{(1, 2, category): "Air+Rotorcraft" for category in (*range(20, 26), *range(90, 94))},
+    (1, 3): "Sea+Watercraft",
+    (1, 4): "Sea+Watercraft+Submarine",
+    (2,): "Weapon+Missile",
+    (3,): "Ground+Light+Human+Infantry",
+    (5,): "Ground+Static+Building",
+    (8,): "Misc+Decoy",
+}
+_DESCRIBING = ("marking", "force", "damage", "deactivated")
+_NOT_GLOBAL = 1 << 56  # object 0 is the recording itself
+
+
+def write(batches: Iterable[CaptureArrays], out: io.TextIOBase) -> int:
+    out.write("FileType=text/acmi/tacview\nFileVersion=2.2\n0,DataRecorder=opfor\n")
+    shown, reference_s, count = History(STATES), None, 0
+    for batch in batches:
+        states = placed(batch.states)
+        time_s = np.concatenate(
+            [part["time_s"] for part in (states, batch.fires, batch.detonations)]
+        )
+        if not len(time_s):
+            continue
+        if reference_s is None:
+            reference_s = np.floor(time_s.min(keepdims=True))
+            out.write(f"0,ReferenceTime={utc_text(reference_s)[0].replace('.000', '')}\n")
+        entries = _objects(states, shown)
+        entries += _messages("Fire", batch.fires) + _messages("Detonation", batch.detonations)
+        order = np.argsort(time_s, kind="stable")
+        frame_s = np.round(time_s[order] - reference_s, 3).clip(min=0)
+        frames = np.full(len(order), "", object)
+        opens = np.diff(frame_s, prepend=-1) != 0
+        frames[opens] = lines("#%.3f\n", frame_s[opens])
+        out.write("".join(frames + np.array(entries, object)[order]))
+        count += len(order)
+    return count
+
+
+def _objects(states: Records, shown: History) -> list[str]:
+    keys = id_keys(states["entity_id"], states["exercise"]) | _NOT_GLOBAL
+    before, known = shown.follow(keys, states)
+    present = known & ~before["deactivated"]
+    fields = ("lon_deg", "lat_deg", "height_m", "roll_deg", "pitch_deg", "heading_deg")
+    transforms = number_lines("%.8f|%.8f|%.2f|%.1f|%.1f|%.1f", *(states[name] for name in fields))
+    entries = lines("%x,T=%s\n", keys, transforms)
+
+    changed = ~present | (states["entity_type"] != before["entity_type"]).any(axis=1)
+    for name in _DESCRIBING:
+        changed |= states[name] != before[name]
+    for row in np.flatnonzero(changed).tolist():
+        state, name = states[row], f"{keys[row]:x}"
+        entry = f"{entries[row].rstrip()},{_properties(state)}\n"
+        if state["damage"] == DESTROYED and present[row] and before["damage"][row] != DESTROYED:
+            entry += f"0,Event=Destroyed|{name}|\n"
+        if state["deactivated"]:
+            entry = f"{entry}-{name}\n" if present[row] else ""
+        entries[row] = entry
+    return entries
+
+
+def _properties(state: np.void) -> str:
+    kind, domain, _, category, *_ = state["entity_type"].tolist()
+    prefixes = ((kind, domain, category)[:length] for length in (3, 2, 1, 0))
+    tags = next(_TAGS[prefix] for prefix in prefixes if prefix in _TAGS)
+    identifier = id_text(state["entity_id"])
+    return (
+        f"Type={tags},Name={_escaped(describe_entity_type(state['entity_type']))},"
+        f"CallSign={_escaped(state['marking'] or identifier)},Registration={identifier},"
+        f"{_SIDES[force_side(int(state['force']))]},Health={1 - state['damage'] / DESTROYED:.2f}"
+    )
+
+
+def _messages(what: str, shots: Records) -> list[str]:
+    return [f"0,Event=Message|{_escaped(text)}\n" for text in shot_texts(what, shots)]
+
+
+def _escaped(text: str) -> str:
+    """A backslash escapes a comma but not itself, so one that comes before a comma must go."""
+    return re.sub(r"\\(?=,|$)", "\ufffd", text).replace(",", "\\,")

@@ -1,0 +1,98 @@
+"""KML 2.2 for Google Earth: a timed track for each entity, and a timed point for each shot."""
+
+import io
+from collections.abc import Iterable
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from opfor.bridge.arrays import CaptureArrays
+from opfor.bridge.datagrams import Records
+from opfor.bridge.dis.fields import id_text
+from opfor.bridge.dis.layouts import MUNITION
+from opfor.bridge.dis.names import (
+    AIR,
+    SPACE,
+    describe_entity_type,
+    force_name,
+    force_side,
+)
+from opfor.bridge.export.text import lines, placed, shot_texts, utc_text
+from opfor.bridge.export.tracks import Tracks
+
+_COLOURS = {  # alpha, blue, green, red
+    "friendly": "ffffa030",
+    "opposing": "ff4040ff",
+    "neutral": "ff60d060",
+    "other": "ff40e0f0",
+    "shot": "ff00a5ff",
+}
+# The usual balloon would show the name, which is a sender's text, as HTML.
+_STYLE = (
+    '<Style id="{name}"><IconStyle><color>{colour}</color></IconStyle>'
+    "<LineStyle><color>{colour}</color><width>2</width></LineStyle>"
+    "<BalloonStyle><text>$[description]</text></BalloonStyle></Style>\n"
+)
+
+
+def write(batches: Iterable[CaptureArrays], out: io.TextIOBase) -> int:
+    out.write(
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        '<kml xmlns="http://www.opengis.net/kml/2.2" xmlns:gx="http://www.google.com/kml/ext/2.2">\n'
+        "<Document>\n"
+    )
+    out.writelines(_STYLE.format(name=name, colour=colour) for name, colour in _COLOURS.items())
+    tracks, shots = Tracks(), 0
+    out.write("<Folder><name>Shots</name>\n")
+    for batch in batches:
+        tracks.add(batch.states)
+        placemarks = _shots("Fire", batch.fires) + _shots("Detonation", batch.detonations)
+        out.write("".join(placemarks))
+        shots += len(placemarks)
+    out.write("</Folder>\n<Folder><name>Entities</name>\n")
+    out.writelines(_track(state, points) for state, points in tracks.drain())
+    out.write("</Folder>\n</Document>\n</kml>\n")
+    return tracks.count + shots
+
+
+def _shots(what: str, shots: Records) -> list[str]:
+    shots = placed(shots)
+    return lines(
+        f"<Placemark><name>{what}</name><description>%s</description>"
+        "<TimeStamp><when>%s</when></TimeStamp><styleUrl>#shot</styleUrl><Point>"
+        "<altitudeMode>absolute</altitudeMode><coordinates>%.8f,%.8f,%.3f</coordinates>"
+        "</Point></Placemark>\n",
+        list(map(_as_html_text, shot_texts(what, shots))),
+        utc_text(shots["time_s"]),
+        *_place(shots),
+    )
+
+
+def _track(state: np.void, points: Records) -> str:
+    identifier, force = id_text(state["entity_id"]), int(state["force"])
+    description = (
+        f"{state['marking']} {identifier}: {describe_entity_type(state['entity_type'])}, "
+        f"{force_name(force)}, exercise {state['exercise']}"
+    )
+    kind, domain = state["entity_type"][:2]
+    flies = kind == MUNITION or domain in (AIR, SPACE)
+    return "".join(
+        [
+            f"<Placemark><name>{escape(state['marking'] or identifier)}</name>",
+            f"<description>{_as_html_text(description.strip())}</description>",
+            f"<styleUrl>#{force_side(force)}</styleUrl><gx:Track>",
+            f"<altitudeMode>{'absolute' if flies else 'clampToGround'}</altitudeMode>\n",
+            *lines("<when>%s</when>\n", utc_text(points["time_s"])),
+            *lines("<gx:coord>%.8f %.8f %.3f</gx:coord>\n", *_place(points)),
+            "</gx:Track></Placemark>\n",
+        ]
+    )
+
+
+def _place(records: Records) -> list[Records]:
+    return [records[name] for name in ("lon_deg", "lat_deg", "height_m")]
+
+
+def _as_html_text(text: str) -> str:
+    """A description is HTML inside XML, so it is escaped for both."""
+    return escape(escape(text))

@@ -1,0 +1,1 @@
+"""Sending a capture again, without disturbing a live exercise."""

@@ -1,0 +1,230 @@
+"""Replaying a capture against the clock."""
+
+import contextlib
+import math
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from opfor.bridge.arrays import open_capture
+from opfor.bridge.dis.decode import Pdus
+from opfor.bridge.endpoint import DEFAULT_URL, Endpoint, parse_url
+from opfor.bridge.filters import EVERYTHING, Filter, Sieve
+from opfor.bridge.pieces import split
+from opfor.bridge.replay.guard import LISTEN_S, MIN_LISTEN_S, refuse_if_in_use
+from opfor.bridge.replay.rewrite import Rewriter, apparent_headers, is_order
+from opfor.bridge.udp import Sender
+from opfor.errors import OpforError
+
+MIN_SPEED, MAX_SPEED = 0.001, 1e6
+LOOP_PAUSE_S = 1.0  # of capture time
+
+_CHUNK_PIECES = 2000  # few enough that preparing them holds nothing up
+
+
+@dataclass(frozen=True)
+class ReplaySettings:
+    """`everything` also sends Start, Stop, Create and Remove, and leaves velocities as recorded."""
+
+    wanted: Filter = EVERYTHING
+    port: int | None = None
+    speed: float = 1.0
+    loop: bool = False
+    duration_s: float | None = None
+    as_exercise: int | None = None
+    everything: bool = False
+    join_exercises: Collection[int] = ()  # these may be in use
+    listen: str | None = None  # where to check that, if not at the destination
+    listen_s: float = LISTEN_S
+
+
+@dataclass
+class Replayed:
+    exercises: list[int]
+    withheld: int  # Start, Stop, Create and Remove PDUs left out of each pass
+    datagrams: int = 0
+    passes: int = 0  # that were completed
+    failed: int = 0  # datagrams that could not be sent
+
+
+def replay(
+    capture: str | os.PathLike[str],
+    url: str = DEFAULT_URL,
+    settings: ReplaySettings = ReplaySettings(),
+    tell: Callable[[str], None] = lambda text: None,
+) -> Replayed:
+    """Check that the exercise number is free, then send until the end or `KeyboardInterrupt`.
+
+    `tell` is given progress and notes.
+    """
+    if not MIN_SPEED <= settings.speed <= MAX_SPEED:
+        raise OpforError(f"the speed must be from {MIN_SPEED} to {MAX_SPEED:,.0f}.")
+    if settings.listen_s < MIN_LISTEN_S:
+        raise OpforError(f"listen for at least {MIN_LISTEN_S} s, or give --join-exercise N.")
+    to = parse_url(url)
+    listen = parse_url(settings.listen or to)
+    with _rereadable(capture) as file, Sender(to) as sender:
+        report = _survey(file, str(capture), settings, tell)
+        _guard(to, listen, set(report.exercises) - set(settings.join_exercises), settings, tell)
+        tell(f"Replaying {capture} to {to}.")
+        with contextlib.suppress(KeyboardInterrupt):
+            _Player(file, settings, sender, report).play()
+    report.failed = sender.failed
+    if sender.failed:
+        tell(f"{sender.failed:,} datagrams could not be sent: {sender.last_error}.")
+    return report
+
+
+@contextlib.contextmanager
+def _rereadable(capture: str | os.PathLike[str]) -> Iterator[str | os.PathLike[str]]:
+    """The capture is read once before anything is sent, so a pipe is saved first."""
+    if capture != "-" and not Path(capture).is_fifo():
+        yield capture
+        return
+    with (
+        open(
+            sys.stdin.fileno() if capture == "-" else capture, "rb", closefd=capture != "-"
+        ) as pipe,
+        tempfile.NamedTemporaryFile(prefix="opfor-piped-") as saved,
+    ):
+        shutil.copyfileobj(pipe, saved)
+        saved.flush()
+        yield saved.name
+
+
+def _wanted_pieces(
+    file: str | os.PathLike[str], settings: ReplaySettings, notes: list[str]
+) -> Iterator[Pdus]:
+    sieve = Sieve(settings.wanted)
+    with open_capture(file, port=settings.port) as source:
+        for pdus in source.pdus():
+            yield sieve(split(pdus))
+            since_s = pdus.datagrams.time_s - (source.start_s or 0.0)
+            if len(since_s) and since_s.min() > settings.wanted.end_s + 1:
+                break
+    notes += source.notes
+
+
+def _survey(
+    file: str | os.PathLike[str], name: str, settings: ReplaySettings, tell: Callable[[str], None]
+) -> Replayed:
+    """Find which exercise numbers would be sent."""
+    sound: set[int] = set()
+    apparent: set[int] = set()
+    notes: list[str] = []
+    withheld = 0
+    for pieces in _wanted_pieces(file, settings, notes):
+        sent = pieces if settings.everything else pieces.select(~is_order(pieces))
+        withheld += len(pieces) - len(sent)
+        header, is_pdu = apparent_headers(sent)
+        apparent.update(np.unique(header["exercise"][is_pdu]).tolist())
+        sound.update(np.unique(header["exercise"][sent.header["version"] > 0]).tolist())
+    for text in notes:
+        tell(text)
+    if withheld:
+        tell(
+            f"Leaving out {withheld:,} Start, Stop, Create or Remove PDUs. --everything sends them."
+        )
+    if not apparent:
+        hint = " To send under another number, use --as-exercise." * bool(settings.wanted.exercises)
+        raise OpforError(f"{name}: there are no PDUs to replay, or none pass the filters.{hint}")
+    if settings.as_exercise is None:
+        return Replayed(sorted(apparent), withheld)
+    if len(sound) > 1:
+        raise OpforError(
+            f"{name}: this holds exercises {', '.join(map(str, sorted(sound)))}, which "
+            "--as-exercise would merge. Choose one with --exercise N."
+        )
+    return Replayed([settings.as_exercise], withheld)
+
+
+def _guard(
+    to: Endpoint,
+    listen: Endpoint,
+    exercises: set[int],
+    settings: ReplaySettings,
+    tell: Callable[[str], None],
+) -> None:
+    if not exercises:
+        return
+    # Binding the receiver's own port would take its traffic.
+    if (
+        not to.shared
+        and listen.port == to.port
+        and (listen.host == to.host or (listen.host == "0.0.0.0" and to.is_local))
+    ):
+        tell(
+            f"{to} is a unicast address, where opfor cannot hear whether the exercise number "
+            "is in use. Give --listen URL to have it checked."
+        )
+        return
+    tell(
+        f"Listening on {listen} for {settings.listen_s:g} s, to be sure that the exercise is free."
+    )
+    refuse_if_in_use(listen, exercises, settings.listen_s)
+
+
+class _Player:
+    """Keeps time in seconds since it began, by the monotonic clock."""
+
+    def __init__(
+        self,
+        file: str | os.PathLike[str],
+        settings: ReplaySettings,
+        sender: Sender,
+        report: Replayed,
+    ) -> None:
+        self._file, self._settings, self._sender, self._report = file, settings, sender, report
+        self._rewriter = Rewriter(
+            settings.as_exercise, 1 if settings.everything else settings.speed
+        )
+        self._began_s, self._began_unix_s = time.monotonic(), time.time()
+        self._end_s = math.inf if settings.duration_s is None else settings.duration_s
+        self._due_s = 0.0  # of the last datagram, or of the next pass
+
+    def play(self) -> None:
+        while self._play_once():
+            self._report.passes += 1
+            if not self._settings.loop:
+                return
+            self._due_s += LOOP_PAUSE_S / self._settings.speed
+
+    def _now_s(self) -> float:
+        return time.monotonic() - self._began_s
+
+    def _play_once(self) -> bool:
+        """False if time ran out."""
+        shift_s = None
+        for pieces in self._chunks():
+            scaled_s = pieces.time_s / self._settings.speed
+            if shift_s is None:
+                shift_s = max(self._due_s, self._now_s()) - scaled_s[0]
+            due_s = np.maximum.accumulate(np.maximum(scaled_s + shift_s, self._due_s))
+            self._due_s = due_s[-1]
+            payloads = self._rewriter.rewrite(pieces, self._began_unix_s + due_s).payloads()
+            due_s = due_s[np.unique(pieces.datagram, return_index=True)[1]]
+            sent = 0
+            while sent < len(payloads):
+                time.sleep(max(min(due_s[sent], self._end_s) - self._now_s(), 0))
+                if (now_s := self._now_s()) >= self._end_s:
+                    return False
+                ready = int(np.searchsorted(due_s, now_s, side="right"))
+                self._sender.send(payloads[sent:ready])
+                self._report.datagrams += ready - sent
+                sent = ready
+        return True
+
+    def _chunks(self) -> Iterator[Pdus]:
+        for pieces in _wanted_pieces(self._file, self._settings, []):
+            if not self._settings.everything:
+                pieces = pieces.select(~is_order(pieces))
+            starts = np.unique(np.searchsorted(pieces.datagram, pieces.datagram[::_CHUNK_PIECES]))
+            for rows in np.split(np.arange(len(pieces)), starts)[1:]:
+                yield pieces.select(rows)

@@ -1,0 +1,42 @@
+"""`opfor record`."""
+
+from dataclasses import asdict
+
+import click
+
+from opfor.cli.options import duration_option, port_option, reading
+from opfor.cli.output import json_option, note, print_json, say
+
+
+@click.command(short_help="Record every datagram in a file that Wireshark opens.")
+@click.argument("source")
+@click.argument("file")
+@duration_option
+@port_option
+@click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@json_option
+def command(
+    source: str,
+    file: str,
+    duration_s: float | None,
+    port: int | None,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Record every datagram from SOURCE, byte for byte, in the pcap file FILE.
+
+    SOURCE is a udp:// URL, a capture, or - for standard input. Ctrl-C ends the recording.
+    """
+    from opfor.bridge.record import record
+
+    with reading(source, port=port, duration_s=duration_s) as opened:
+        recorded = record(
+            opened,
+            file,
+            overwrite=overwrite,
+            on_start=lambda: note(f"Recording {opened.name} in {file}."),
+        )
+    if as_json:
+        print_json(asdict(recorded))
+    else:
+        say(f"Recorded {recorded.datagrams:,} datagrams in {recorded.file}.")

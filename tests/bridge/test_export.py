@@ -1,0 +1,203 @@
+import csv
+import html
+import json
+import subprocess
+
+import pyproj
+import pytest
+from geojson_pydantic import FeatureCollection
+from pyacmi import Acmi
+from pykml import parser as pykml
+
+from opfor.bridge.export import tracks
+from opfor.bridge.export.formats import FORMATS, export
+from opfor.bridge.filters import EVERYTHING, Filter
+from opfor.bridge.source import open_source
+from opfor.errors import OpforError
+from tests.bridge.packets import clean_exercise, read_packets, write_packets
+from tests.support import need_program, opfor_json, run_opfor
+
+MARKINGS = [b"<b>x</b>", b"=1+1", b"\x1b[2Jx", b'a,b"c&]]>', b"x\\,Name=y\\", b"nan\n#9"]
+SHOWN = ["<b>x</b>", "=1+1", "\ufffd[2Jx", 'a,b"c&]]>', "x\\,Name=y\\", "nan\ufffd#9"]
+GX = "{http://www.google.com/kml/ext/2.2}"
+
+
+@pytest.fixture
+def capture(shared, tmp_path):
+    packets = clean_exercise(shared)
+    for packet in packets:
+        if packet.pdu_type == 1:
+            site, _, number = packet.entity
+            packet.put("11s", 129, MARKINGS[3 * site + number - 4])
+    return write_packets(tmp_path / "in.pcap", packets)
+
+
+@pytest.fixture
+def last_places(shared):
+    expected = json.loads((shared / "captures/forms/expected.json").read_text())["exercise.pcap"]
+    places = [(one["lon"], one["lat"], one["alt"]) for one in expected["entities"]]
+    return [
+        (pytest.approx(lon, abs=1e-6), pytest.approx(lat, abs=1e-6), pytest.approx(alt, abs=0.05))
+        for lon, lat, alt in places
+    ]
+
+
+def exported(capture, folder, name, wanted=EVERYTHING):
+    export(capture, folder / f"out.{name}", wanted, overwrite=True)
+    return folder / f"out.{name}"
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, strict=True))
+
+
+def read_geojson(path):
+    return FeatureCollection.model_validate_json(path.read_bytes()).features
+
+
+def read_acmi(path):
+    acmi = Acmi()
+    acmi.load_acmi(str(path))
+    return list(acmi.objects.values())
+
+
+def test_csv(capture, tmp_path, last_places):
+    rows = read_csv(exported(capture, tmp_path, "csv"))
+    assert len(rows) == 126
+    assert [row["marking"] for row in rows[-6:]] == [m.replace("=1", "'=1") for m in SHOWN]
+    assert [
+        tuple(float(row[key]) for key in ("lon", "lat", "alt")) for row in rows[-6:]
+    ] == last_places
+    shots = read_csv(exported(capture, tmp_path, "shots-csv"))
+    assert [row["pdu"] for row in shots] == ["fire", "detonation"] * 3
+    assert [row["result"] for row in shots] == ["", "3", "", "3", "", "1"]
+
+
+def test_geojson(capture, tmp_path, last_places):
+    features = read_geojson(exported(capture, tmp_path, "geojson"))
+    lines = [one for one in features if one.properties["feature"] == "track"]
+    assert len(features) == 12
+    assert [one.properties["marking"] for one in lines] == SHOWN
+    assert [tuple(one.geometry.coordinates[-1]) for one in lines] == last_places
+    assert all(len(one.properties["times"]) == len(one.geometry.coordinates) == 21 for one in lines)
+
+
+def test_kml(capture, tmp_path, last_places):
+    document = pykml.fromstring(exported(capture, tmp_path, "kml").read_bytes())
+    pykml.Schema("kml22gx.xsd").assertValid(document)
+    shots, entities = (list(folder.Placemark) for folder in document.Document.Folder)
+    assert len(shots) == 6
+    assert [one.name.text for one in entities] == SHOWN
+    for one, marking, place in zip(entities, SHOWN, last_places, strict=True):
+        assert "<" not in one.description.text
+        assert html.unescape(one.description.text).startswith(marking)
+        assert tuple(map(float, one.findall(f".//{GX}coord")[-1].text.split())) == place
+
+
+def test_acmi(capture, tmp_path, last_places):
+    objects = read_acmi(exported(capture, tmp_path, "acmi"))
+    markings = [one.get_value("CallSign").replace("\\,", ",") for one in objects]
+    assert markings == [marking.replace("\\", "\ufffd") for marking in SHOWN]
+    axes = ("Longitude", "Latitude", "Altitude")
+    assert [tuple(map(one.get_value, axes)) for one in objects] == last_places
+    assert [one.get_value("Color") for one in objects] == ["Blue"] * 3 + ["Red"] * 3
+
+
+def test_acmi_removes_a_spent_missile_and_keeps_the_wreck(shared, tmp_path):
+    path = exported(shared / "dis-corpus/recordings/kdis-log1.log", tmp_path, "acmi")
+    tank, helicopter, missile = read_acmi(path)
+    assert (tank.removed_at, float(tank.get_value("Health")), missile.removed_at) == (None, 0, 8)
+    assert helicopter.tags == "Air+Rotorcraft"
+
+
+def test_a_track_is_cut_at_the_antimeridian(shared, tmp_path):
+    first, to_ecef = clean_exercise(shared)[0], pyproj.Transformer.from_crs(4979, 4978)
+    steps = enumerate([179.9, -179.7])
+    packets = [first.copy(n).put(">3d", 48, *to_ecef.transform(4 * n, lon, 0)) for n, lon in steps]
+    [line] = read_geojson(exported(write_packets(tmp_path / "a", packets), tmp_path, "geojson"))
+    west, east = (
+        [(round(x, 5), round(y, 5)) for x, y, _ in part] for part in line.geometry.coordinates
+    )
+    assert (west, east) == ([(179.9, 0), (180, 1)], [(-180, 1), (-179.7, 4)])
+
+
+def test_tracks_that_spill_to_disk_are_the_same(shared, tmp_path, monkeypatch):
+    packets = [p.copy(21 * n) for n in range(200) for p in clean_exercise(shared)]
+    capture = write_packets(tmp_path / "long.pcap", packets)
+    whole = exported(capture, tmp_path, "geojson").read_bytes()
+    monkeypatch.setattr(tracks, "_HELD_POINTS", 1)
+    assert exported(capture, tmp_path, "geojson").read_bytes() == whole
+
+
+def datagrams_of(path):
+    with open_source(path) as source:
+        return [
+            row
+            for batch in source
+            for row in zip(batch.payloads(), batch.time_s.round(5), batch.cut, strict=True)
+        ]
+
+
+def test_every_sample_goes_into_every_format(shared, tmp_path):
+    for path in [*shared.glob("captures/*/*.pcap*"), *shared.glob("dis-corpus/recordings/*.[ls]*")]:
+        assert datagrams_of(exported(path, tmp_path, "pcap")) == datagrams_of(path), path
+        rows = read_csv(exported(path, tmp_path, "csv"))
+        on_map = {(row["exercise"], row["id"]) for row in rows if row["lat"]}
+        features = read_geojson(exported(path, tmp_path, "geojson"))
+        assert sum(one.properties["feature"] == "track" for one in features) == len(on_map)
+        assert len(read_acmi(exported(path, tmp_path, "acmi"))) == len(on_map)
+        document = pykml.fromstring(exported(path, tmp_path, "kml").read_bytes())
+        assert len(document.findall(f".//{GX}Track")) == len(on_map)
+
+
+@pytest.mark.parametrize(
+    ("name", "host"), [("captures/forms/ipv6.pcap", "ipv6"), ("captures/forms/raw-ip.pcap", "ip")]
+)
+def test_tshark_reads_a_cut_capture(shared, tmp_path, name, host):
+    def tshark(path, *options):
+        fields = ["frame.time_epoch", f"{host}.src", f"{host}.dst", "udp.srcport", "udp.payload"]
+        command = [need_program("tshark"), "-r", path, "-Tfields", *(f"-e{f}" for f in fields)]
+        return subprocess.check_output([*command, *options], text=True)
+
+    out = tmp_path / "cut.pcap"
+    options = ["--start", 5, "--end", 9.9, "--type", "entity-state", "--sender", "2:20"]
+    assert opfor_json("export", shared / name, "--out", out, *options)["pdus"] == 15
+    wanted = "frame.time_relative >= 5 && frame.time_relative <= 9.9 && dis.pdu_type == 1"
+    theirs = tshark(shared / name, "-Y", f"{wanted} && dis.entity_id_site == 2")
+    sound = "dis && !_ws.malformed && !(ip.checksum.status == 0)"
+    assert tshark(out, "-o", "ip.check_checksum:TRUE", "-Y", sound) == theirs
+
+
+def test_a_filter_takes_pdus_out_of_bundles(shared, tmp_path):
+    source = shared / "dis-corpus/recordings/vrf-straight.dislog"
+    packets = read_packets(exported(source, tmp_path, "pcap", Filter(pdu_types=[72])))
+    assert len(packets) == 126
+    assert all((p.pdu_type, *p.get(">H", 8)) == (72, len(p.payload)) for p in packets)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_no_file_is_lost(capture, tmp_path, name):
+    out, junk, link = tmp_path / "out", tmp_path / "junk", tmp_path / "link"
+    out.write_text("mine")
+    junk.write_text("this is no capture")
+    link.hardlink_to(capture)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for source, to, options, message in [
+        (capture, out, {}, "--overwrite"),
+        (capture, link, {"overwrite": True}, "the file being read"),
+        (junk, out, {"overwrite": True}, "not a capture"),
+        (capture, out, {"overwrite": True, "wanted": Filter(exercises=[9])}, "was not written"),
+        (capture, tmp_path, {"overwrite": True}, "folder"),
+    ]:
+        with pytest.raises(OpforError, match=message):
+            export(source, to, format=name, **options)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_command_reads_standard_input_and_names_the_formats(capture, tmp_path):
+    with capture.open("rb") as file:
+        assert opfor_json("export", "-", "--out", tmp_path / "a.CSV", stdin=file)["pdus"] == 126
+    refused = run_opfor("export", capture, "--out", tmp_path / "a.json")
+    assert refused.returncode == 1
+    assert 'Did you mean "geojson"?' in refused.stderr
