@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from opfor.bridge.dis.decode import decode
@@ -68,11 +69,14 @@ def serve_map(
         title = traffic.name if live else Path(traffic.name).name
         try:
             with traffic:
+                batches = iter(traffic)
+                # A file that is no capture fails here, before an address is promised.
+                first = [] if live else list(islice(batches, 1))
                 page = opened.enter_context(
                     open_map(title, live=live, web_port=web_port, tiles=tiles, wanted=wanted)
                 )
                 _announce(page.url, as_json)
-                for datagrams in traffic:
+                for datagrams in chain(first, batches):
                     page.feed(decode(datagrams))
                     heard = traffic.start_s is not None
                     page.why_empty = "No entities" if heard else f"So far {traffic.why_empty()}"

@@ -19,6 +19,7 @@ from opfor.cli.web.symbols import symbol_code, symbol_svg
 from opfor.cli.web.timeline import Timeline
 from opfor.errors import OpforError
 from tests.cli.web.traffic import START_S, crowd, heard, shot, states
+from tests.support import run_opfor
 
 
 def get(page, path, **headers):
@@ -86,6 +87,13 @@ def test_a_taken_port_is_explained(page):
     port = urlsplit(page.url).port
     with pytest.raises(OpforError, match="--web-port"), open_map("test", web_port=port):
         pass
+
+
+def test_a_file_that_is_no_capture_gets_a_message_and_no_address(tmp_path):
+    (tmp_path / "notes.txt").write_text("This is no capture, only some notes.")
+    finished = run_opfor("monitor", tmp_path / "notes.txt", "--web")
+    assert (finished.returncode, finished.stdout) == (1, "")
+    assert "not a capture" in finished.stderr
 
 
 def test_frames_are_compact(page):
