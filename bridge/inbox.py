@@ -7,6 +7,7 @@ the socket, and holds what it read until it is asked. This module is that proces
 
 import contextlib
 import select
+import signal
 import socket
 import subprocess
 import sys
@@ -104,5 +105,6 @@ def _relay(receiving: socket.socket, reader: socket.socket) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager signals every process
     with contextlib.suppress(ConnectionError):
         _relay(*(socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:]))

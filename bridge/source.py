@@ -24,6 +24,7 @@ from opfor.bridge.udp import MAX_BATCH, Listener
 from opfor.errors import OpforError
 
 LIVE_BATCH_S = 0.1
+_SETTLE_S = 0.05  # for a backlog to come through at the end
 
 SourceName = str | os.PathLike[str] | Endpoint
 
@@ -124,10 +125,12 @@ class Source:
             self.dropped = listener.dropped
             yield batch
         ended_s = time.time()
-        while len(batch := listener.receive()):
+        while len(batch := listener.receive(_SETTLE_S)):
             self.dropped = listener.dropped
             yield batch
-            if len(batch) < MAX_BATCH or batch.time_s[-1] > ended_s + 1:
+            if batch.time_s[-1] > ended_s and len(batch) < MAX_BATCH:
+                break
+            if batch.time_s[-1] > ended_s + 1:  # a flood never leaves a batch short
                 break
 
     def _read(self, feed: Feed) -> Iterator[Datagrams]:

@@ -15,7 +15,7 @@ from opfor.bridge.capture.feed import Feed
 from opfor.bridge.capture.pcap import report_end
 from opfor.bridge.capture.walk import Framing, Walker
 from opfor.bridge.datagrams import Datagrams, gather
-from opfor.bridge.dis.decode import NEWEST_VERSION
+from opfor.bridge.dis.decode import NEWEST_VERSION, decode
 from opfor.bridge.dis.layouts import HEADER
 
 _MAX_LINE_BYTES = 1 << 20
@@ -68,7 +68,8 @@ def _read_lines(feed: Feed, parse: Callable[[bytes], Entry | None]) -> Iterator[
         lines = bytes(feed.unused).split(b"\n")
         unfinished = b"" if feed.finished else lines.pop()
         feed.start = feed.end - len(unfinished)
-        times_s, payloads, unreadable = [], [], []
+        payloads: list[bytes] = []
+        times_s, unreadable, last_entry_row = [], [], 0
         for row, raw in enumerate(lines, 1):
             line = raw.removeprefix(codecs.BOM_UTF8).strip()
             if not line or line.startswith(b"#"):
@@ -76,7 +77,7 @@ def _read_lines(feed: Feed, parse: Callable[[bytes], Entry | None]) -> Iterator[
             try:
                 if (entry := parse(line)) is None:
                     continue
-                time_s, payload = entry
+                (time_s, payload), last_entry_row = entry, row
             except (ValueError, OverflowError):
                 payload = b""
                 unreadable.append(len(payloads))
@@ -88,12 +89,14 @@ def _read_lines(feed: Feed, parse: Callable[[bytes], Entry | None]) -> Iterator[
         number += len(lines)
         batch = Datagrams.from_payloads(payloads, times_s)
         batch.cut[unreadable] = True
+        ends_in_datagram = feed.finished and last_entry_row == len(lines)
+        if ends_in_datagram and decode(batch.select(slice(-1, None))).malformed:
+            batch.cut[-1] = True
+            feed.note(f"cut off in line {number}; everything before that was read.")
         yield batch
         if len(unfinished) > _MAX_LINE_BYTES:
             feed.stop(f"line {number + 1} is too long for a datagram; the rest was not read.")
         if feed.finished:
-            if isinstance(parse, _KdisEntries) and lines[-1].strip():
-                feed.note(f"cut off in line {number}; everything before that was read.")
             return
         feed.refill()
 

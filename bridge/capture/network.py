@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from opfor.bridge.capture.fragments import Reassembler
 from opfor.bridge.capture.pcap import Frames
-from opfor.bridge.datagrams import ADDRESS, IPV4_PREFIX, Datagrams, Indices, Mask, gather
+from opfor.bridge.datagrams import ADDRESS, IPV4_PREFIX, Datagrams, Indices, Mask, Records, gather
 
 # For each link type: the size of its header, and where in that the EtherType is, if anywhere.
 _LINK_LAYERS: dict[int, tuple[int, int | None]] = {
@@ -55,7 +54,7 @@ def udp_datagrams(batches: Iterable[Frames], note: Callable[[str], None]) -> Ite
     yield _udp_payloads(reassembler.finish())
 
 
-def _among(values: NDArray[np.integer], wanted: tuple[int, ...]) -> Mask:
+def _among(values: Records, wanted: tuple[int, ...]) -> Mask:
     return np.asarray(np.logical_or.reduce([values == one for one in wanted]))
 
 

@@ -9,7 +9,6 @@ table.drop(np.flatnonzero(table.used & (table.time_s < now_s - timeout_s)))
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from opfor.bridge.datagrams import Indices, Mask, Records, opaque
 from opfor.bridge.dis.decode import Pdus
@@ -20,7 +19,7 @@ from opfor.bridge.dis.timestamps import is_late
 MAX_ENTITIES = 100_000
 NO_ROW = -1
 
-_UPDATED_FIELDS = ("timestamp", "velocity_mps", "location_m", "orientation_rad", "appearance")
+UPDATED_FIELDS = ("timestamp", "velocity_mps", "location_m", "orientation_rad", "appearance")
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ class EntityTable:
         updates = newest[~full[newest]]
         if len(updates):
             records = reports.select(updates).records(PduType.ENTITY_STATE_UPDATE)
-            for name in _UPDATED_FIELDS:
+            for name in UPDATED_FIELDS:
                 self.state[name][row[updates]] = records[name]
         self.time_s[row[newest]] = reports.datagrams.time_s[reports.datagram[newest]]
         return Reports(pdu[order], row[order], added, row[newest])
@@ -156,5 +155,5 @@ def _ends_run(values: Indices) -> Mask:
 
 
 def _stable_order(rows: Indices) -> Indices:
-    narrow: NDArray[np.integer] = rows.astype(np.min_scalar_type(rows.max(initial=0)))
+    narrow = rows.astype(np.min_scalar_type(rows.max(initial=0)))
     return np.argsort(narrow, kind="stable")  # a radix sort, for up to 16 bits

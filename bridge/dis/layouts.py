@@ -178,4 +178,5 @@ FAMILIES: dict[int, int] = {
 
 def field_offset(layout: np.dtype[Any], name: str) -> int:
     """Where a field starts, in bytes from the start of the PDU."""
-    return int((layout.fields or {})[name][1])
+    assert layout.fields is not None
+    return int(layout.fields[name][1])

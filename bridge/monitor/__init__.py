@@ -1,0 +1,1 @@
+"""Who is in an exercise and what they send."""

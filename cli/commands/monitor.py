@@ -1,0 +1,81 @@
+"""`opfor monitor`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from opfor.cli.options import duration_option, filter_options, port_option, reading, source_argument
+from opfor.cli.output import json_option, note, print_json, say
+
+if TYPE_CHECKING:
+    from opfor.bridge.filters import Filter
+
+
+@click.command(short_help="Show who is in an exercise and what they send.")
+@source_argument
+@duration_option
+@port_option
+@filter_options
+@click.option("--pdus", "each_pdu", is_flag=True, help="Print every PDU, field by field.")
+@click.option("--web", is_flag=True, help="Serve a map on loopback, and print its address.")
+@click.option(
+    "--web-port", type=click.IntRange(1, 65535), help="The map's port.  [default: a free one]"
+)
+@click.option("--tiles", metavar="URL", help="A tile server for the map, with {z}/{x}/{y}.")
+@json_option
+def command(
+    source: str,
+    duration_s: float | None,
+    port: int | None,
+    wanted: "Filter",
+    each_pdu: bool,
+    web: bool,
+    web_port: int | None,
+    tiles: str | None,
+    as_json: bool,
+) -> None:
+    """Show the entities, senders, PDU rates and shots in SOURCE.
+
+    SOURCE is a capture, - for standard input, or a udp:// URL. The default is loopback
+    broadcast, udp://127.255.255.255:3000. Ctrl-C ends listening and prints the summary.
+    Filters may be repeated, or given several values with commas between.
+    """
+    if web and each_pdu:
+        raise click.UsageError("Choose one of --web and --pdus.")
+    if not web and (web_port or tiles):
+        raise click.UsageError("--web-port and --tiles need --web.")
+    if web:
+        from opfor.cli.web.serve import serve_map
+
+        return serve_map(
+            source,
+            web_port=web_port or 0,
+            tiles=tiles,
+            duration_s=duration_s,
+            wanted=wanted,
+            port=port,
+            as_json=as_json,
+        )
+
+    from opfor.bridge.monitor.describe import describe_pdus
+    from opfor.cli.monitor_view import pdu_text, print_summary, watch
+
+    with reading(source, port=port, duration_s=duration_s) as opened:
+        if opened.endpoint:
+            note(f"Listening on {opened.name}. Ctrl-C stops.")
+        if each_pdu:
+            malformed = 0
+            for pdus in opened.pdus(wanted):
+                malformed += pdus.malformed
+                for described in describe_pdus(pdus):
+                    print_json(described) if as_json else say(pdu_text(described))
+            if malformed:
+                note(f"Malformed datagrams: {malformed:,}. `opfor doctor` says why.")
+            return
+        monitor = watch(opened, wanted)
+    for text in monitor.notes():
+        note(text)
+    if as_json:
+        print_json(monitor.summary(opened))
+    else:
+        print_summary(monitor, opened)
