@@ -14,6 +14,8 @@ from opfor.errors import OpforError
 
 def check_output(path: Path, source: Source, overwrite: bool) -> None:
     """Refuse the source's own file, under any name, and any other that exists unless asked."""
+    if str(path) == "-":
+        raise OpforError("-: this cannot be written to standard output. Name a file.")
     if not path.exists():
         return
     if source.endpoint is None:

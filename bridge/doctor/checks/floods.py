@@ -22,6 +22,7 @@ TOO_MANY_PDUS = Symptom(
 
 NEEDLESS_LIMITS = {1: 30, 10: 150}  # by the length of the window in seconds
 _NEEDLESS_ERROR_M = 0.5
+_NEEDLESS_CHANGE_MPS = 2.0
 _NEEDLESS_TURN_RAD = np.radians(1.0)
 
 _SIGNAL, _ATTRIBUTE = 26, 72
@@ -69,6 +70,7 @@ def _needless(traffic: Traffic) -> Mask:
     error_m = lengths(moved_m - before["velocity_mps"] * traffic.stamped_gap_s[:, None])
     turn_rad = lengths(now["orientation_rad"] - before["orientation_rad"])
     unchanged = (now["appearance"] == before["appearance"]) & (turn_rad < _NEEDLESS_TURN_RAD)
+    unchanged &= lengths(now["velocity_mps"] - before["velocity_mps"]) < _NEEDLESS_CHANGE_MPS
     return np.asarray(traffic.same_voice & unchanged & (error_m < _NEEDLESS_ERROR_M))
 
 

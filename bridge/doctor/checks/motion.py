@@ -63,7 +63,9 @@ class Motion(Check):
         step = np.column_stack([np.ones(len(now)), error_m.clip(-_MAX_ERROR_M, _MAX_ERROR_M)])
         judged = ~traffic.same_voice | (gap_s != 0)  # a repeated report ends no run
         run = self._runs.add(now["key"], np.where(wrong[:, None], step, 0), judged & ~wrong)
-        drifts = wrong & (run[:, 0] >= MIN_STEPS) & (lengths(run[:, 1:]) > MIN_DRIFT_M)
+        # Errors that cancel are leaps to and fro, for which no velocity is to blame.
+        least_m = np.maximum(MIN_DRIFT_M, 1.5 * lengths(error_m))
+        drifts = wrong & (run[:, 0] >= MIN_STEPS) & (lengths(run[:, 1:]) > least_m)
 
         def describe_move(row: int) -> str:
             speed_mps = np.linalg.norm(moved_m[row]) / gap_s[row]

@@ -124,6 +124,7 @@ FAULTS = {
         "duplicate-id",
         adding(lambda ps: [p.put("3s", 129, b"TWO") for p in twin(ps)]),
     ),
+    "one socket, two places": ("duplicate-id", adding(twin)),
     "zeros": ("zero-location", change_tank(lambda p: p.put(">3d", 48, 0, 0, 0))),
     "lat, lon": ("degrees-in-location", change_tank(lambda p: p.put(">3d", 48, 36.6, -121.9, 900))),
     "lon, lat": ("degrees-in-location", change_tank(lambda p: p.put(">3d", 48, 151, -33, 0))),
