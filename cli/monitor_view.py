@@ -17,12 +17,13 @@ from opfor.bridge.dis.names import force_name, force_side, pdu_type_name
 from opfor.bridge.filters import EVERYTHING, Filter
 from opfor.bridge.monitor.summary import Json, Monitor
 from opfor.bridge.source import Source
-from opfor.cli.output import printable
+from opfor.cli.output import printable, say
 
 REDRAW_S = 0.25
 RATE_WINDOW_S = 5.0
 _LIVE_ROWS = 4  # of PDU types, senders and shots
 _FINAL_SHOTS = 10
+_WIDE_COLUMNS = 105
 _SIDE_STYLES = {"friendly": "bright_blue", "opposing": "bright_red", "neutral": "green"}
 _RESULTS = {1: "hit", 2: "near miss", 3: "ground impact", 4: "near the ground", 6: "dud"}
 _NUMBERS = {"Ex", "Lat", "Lon", "Alt m", "m/s", "Age s", "PDUs", "Per s", "DIS", "Time s"}
@@ -39,7 +40,7 @@ def watch(source: Source, wanted: Filter = EVERYTHING, monitor: Monitor | None =
         for pdus in source.pdus(wanted):
             monitor.update(pdus)
             if console.is_terminal and time.monotonic() - drawn_s >= REDRAW_S:
-                shown = view.render(console.height) if source.live else _totals(monitor, source)
+                shown = view.render(*console.size) if source.live else _totals(monitor, source)
                 live.update(shown, refresh=True)
                 drawn_s = time.monotonic()
     return monitor
@@ -61,7 +62,7 @@ def print_summary(monitor: Monitor, source: Source) -> None:
     if console.is_terminal and len(monitor.table) <= 1000:  # rich is slow on more
         console.print(text)
     else:
-        print(text.plain)
+        say(text.plain)
 
 
 def pdu_text(described: Json) -> str:
@@ -80,7 +81,7 @@ class LiveView:
         self._counts = deque([(time.monotonic(), monitor.by_type.copy())])
         self._heard = (monitor.last_s, time.monotonic())
 
-    def render(self, height: int) -> RenderableType:
+    def render(self, width: int, height: int) -> RenderableType:
         monitor, source, clock_s = self._monitor, self._source, time.monotonic()
         if not monitor.datagrams:
             return Group(_totals(monitor, source), Text(f"\nSo far {source.why_empty()}", "dim"))
@@ -102,7 +103,8 @@ class LiveView:
         room = max(height - 4 - sum(part.plain.count("\n") + 2 for part in below if part), 1)
         rows = monitor.table.rows()
         gone = monitor.table.state["appearance"][rows] & DEACTIVATED != 0
-        entities = _entities(monitor.entities(rows[np.argsort(gone, kind="stable")[:room]]), now_s)
+        shown = monitor.entities(rows[np.argsort(gone, kind="stable")[:room]])
+        entities = _entities(shown, now_s, narrow=width < _WIDE_COLUMNS)
         if len(rows) > room:
             entities.append(f"\nand {len(rows) - room:,} more: filter, or use --web", "dim")
         screen = Text("\n\n", no_wrap=True, overflow="ellipsis")
@@ -119,11 +121,12 @@ def _totals(monitor: Monitor, source: Source) -> Text:
     return text
 
 
-def _entities(entities: list[Json], now_s: float) -> Text:
+def _entities(entities: list[Json], now_s: float, narrow: bool = False) -> Text:
     rows = (
         (
             [
-                *(str(entity["exercise"]), entity["id"], entity["marking"]),
+                *(str(entity["exercise"]), entity["id"]),
+                entity["marking"] or (entity["id"] if narrow else ""),
                 force_name(entity["force"]),
                 *(_number(entity["lat"], 5), _number(entity["lon"], 5)),
                 *(_number(entity["alt"], 0), _number(entity["speed_mps"], 1)),
@@ -135,7 +138,8 @@ def _entities(entities: list[Json], now_s: float) -> Text:
         )
         for entity in entities
     )
-    return _table("Ex,Entity,Marking,Force,Lat,Lon,Alt m,m/s,Damage,Age s,Type", rows)
+    header = "Ex,Entity,Marking,Force,Lat,Lon,Alt m,m/s,Damage,Age s,Type"
+    return _table(header, rows, hidden=("Ex", "Entity", "Alt m") if narrow else ())
 
 
 def _types(monitor: Monitor, rates: Any, most: int) -> Text:
@@ -170,15 +174,18 @@ def _shots(monitor: Monitor, source: Source, most: int) -> Text:
     return _table("Time s,Shot,Shooter,Target,Munition", ((cells, "") for cells in rows))
 
 
-def _table(header: str, body: Iterable[Row]) -> Text:
-    """Aligned columns, or nothing without rows. rich's own tables take 2 ms a row."""
+def _table(header: str, body: Iterable[Row], hidden: Sequence[str] = ()) -> Text:
+    """Aligned columns, or nothing without rows. rich's own tables are too slow for thousands."""
     names = header.split(",")
     rows = [(names, "bold"), *body]
-    widths = [max(len(cells[column]) for cells, _ in rows) for column in range(len(names))]
-    aligns = [str.rjust if name in _NUMBERS else str.ljust for name in names]
+    formats = {
+        column: (">" if name in _NUMBERS else "<") + str(max(len(row[0][column]) for row in rows))
+        for column, name in enumerate(names)
+        if name not in hidden
+    }
     text = Text()
     for cells, style in rows if len(rows) > 1 else ():
-        padded = (align(c, width) for align, c, width in zip(aligns, cells, widths, strict=True))
+        padded = (format(cells[column], spec) for column, spec in formats.items())
         text.append(("\n" if text else "") + "  ".join(padded).rstrip(), style)
     return text
 

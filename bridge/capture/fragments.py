@@ -54,6 +54,8 @@ class Reassembler:
         if len(packets):
             self._now_s = packets.time_s[-1]
         rows = np.flatnonzero(fragment)
+        if not len(rows) and not self._unfinished:
+            return packets
         pieces = packets.select(rows)
         keys = zip(
             pieces.source_address.tolist(),

@@ -31,8 +31,7 @@ def on_dis_ports(batches: Iterable[Datagrams]) -> Iterator[Datagrams]:
     held_bytes, found = 0, False
     for batch in batches:
         others = batch.select(~carries_dis[batch.destination_port])
-        likely = others.destination_port[_looks_like_dis(others)]
-        if len(likely):
+        if len(others) and len(likely := others.destination_port[_looks_like_dis(others)]):
             sent = np.bincount(others.destination_port, minlength=_PORTS)
             sent[DEFAULT_PORT] = 0
             carries_dis |= np.bincount(likely, minlength=_PORTS) > _MIN_SHARE * sent

@@ -78,7 +78,8 @@ def test_real_recordings_in_both_containers(shared):
             assert (found["datagrams"], found["pdus"]) == (expected["datagrams"], expected["pdus"])
             assert found["by_type"] == expected["pdus_per_type"]
             assert found["malformed"] == len(expected["incomplete_pdus"])
-            assert found["span_s"] == pytest.approx(expected["last_s"], abs=0.002)
+            span_s = expected["last_s"] - expected["first_s"]
+            assert found["span_s"] == pytest.approx(span_s, abs=0.002)
             assert bool(found["notes"]) == (expected["last_record_cut"] and path.suffix != ".pcap")
             entities = {entity["id"]: entity for entity in found["entities"]}
             assert len(entities) == expected["entity_count"]
