@@ -1,0 +1,33 @@
+"""Finds a scenario or controller, given as a path or as the name of a bundled one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from opfor.errors import OpforError, suggest
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    noun: str
+    folder: Path
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.toml"))
+
+    def find(self, name: str | Path, beside: Path = Path()) -> Path:
+        """The file at that path, counted from the folder `beside`, or else the bundled one."""
+        path = beside / name
+        if path.exists() and not path.is_dir():
+            return path
+        if (word := str(name).strip().lower()) in self.names():
+            return self.folder / f"{word}.toml"
+        if path.is_dir():
+            raise OpforError(f"{path} is a folder. Name a {self.noun} file in it.")
+        if path.suffix or len(Path(name).parts) > 1:
+            raise OpforError(f"{path}: no such {self.noun} file.")
+        hint = suggest(word, self.names())
+        raise OpforError(f'"{name}" is neither a file nor a bundled {self.noun}. {hint}')
+
+
+SCENARIOS = Catalogue("scenario", Path(__file__).parent / "bundled")
+CONTROLLERS = Catalogue("controller", Path(__file__).parent / "controllers")

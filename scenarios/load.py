@@ -1,0 +1,46 @@
+"""Loads a scenario of any world."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from opfor.errors import OpforError, suggest
+from opfor.scenarios.catalogue import CONTROLLERS, SCENARIOS
+from opfor.scenarios.schema.base import ScenarioFile, tidy_word
+from opfor.scenarios.schema.skirmish import Skirmish
+from opfor.scenarios.toml_file import TomlFile
+
+SCHEMAS: dict[str, type[ScenarioFile]] = {
+    "skirmish": Skirmish,
+}
+
+S = TypeVar("S", bound=ScenarioFile)
+
+
+@dataclass(frozen=True)
+class Scenario(Generic[S]):
+    """What a scenario says, with the file that says it."""
+
+    file: TomlFile
+    world: str
+    settings: S
+
+    @property
+    def name(self) -> str:
+        return self.file.path.stem
+
+    def controller_path(self, key: str) -> Path:
+        """The controller file that a key of the scenario names."""
+        try:
+            return CONTROLLERS.find(getattr(self.settings, key), self.file.path.parent)
+        except OpforError as error:
+            raise self.file.error((key,), f"cannot be used: {error}") from None
+
+
+def load_scenario(name: str | Path) -> Scenario[Any]:
+    """Read and validate a scenario, given as a path or as the name of a bundled one."""
+    file = TomlFile.read(SCENARIOS.find(name))
+    world = tidy_word(str(file.data.get("world", "skirmish")))
+    if world not in SCHEMAS:
+        raise file.error(("world",), f"is not a world. {suggest(world, SCHEMAS)}")
+    return Scenario(file, world, file.parse(SCHEMAS[world]))

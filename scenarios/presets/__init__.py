@@ -1,0 +1,73 @@
+"""Ready-made unit types, and how a scenario's own types inherit from them."""
+
+import functools
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from opfor.errors import suggest
+from opfor.scenarios.schema.base import Problem, tidy_word
+
+_FOLDER = Path(__file__).parent
+_DOMAINS = ("land", "sea", "air")
+
+Tables = dict[str, dict[str, Any]]
+
+
+@functools.cache
+def _read(name: str) -> Tables:
+    return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def default_unit_types() -> Tables:
+    """The types that every scenario has: land, sea, air and infantry."""
+    return _read("defaults")
+
+
+def complete_unit_types(written: dict[str, Any], preset: Any) -> dict[str, Any]:
+    """Every type that the scenario can use, with each missing value filled in.
+
+    A type inherits from the type that it is `like`, else from the preset or default type of its
+    own name. What is still missing comes from its domain's default, except that a type with no
+    weapon stays unarmed.
+    """
+    ready_made = dict(default_unit_types())
+    if preset is not None:
+        names = {path.stem for path in _FOLDER.glob("*.toml")} - {"defaults"}
+        if (name := tidy_word(str(preset))) not in names:
+            raise Problem(("preset",), f"is not a preset. {suggest(name, names)}")
+        ready_made |= _read(name)
+
+    def complete(name: str, heirs: tuple[str, ...]) -> Any:
+        table = written.get(name, {})
+        if not isinstance(table, dict):
+            return table  # the schema says what is wrong with it
+        parent = ready_made.get(name, {})
+        if like := tidy_word(str(table.get("like", ""))):
+            if like in (*heirs, name) or like not in known or len(heirs) > 16:
+                cause = f"is not another type to copy. {suggest(like, set(known) - {name})}"
+                raise Problem(("unit_types", name, "like"), cause)
+            parent = _inheritable(complete(like, (*heirs, name)))
+        table = _merge(parent, table)
+        if (domain := tidy_word(table.get("domain"))) not in _DOMAINS:
+            cause = f"should be land, sea or air. {suggest(str(domain), _DOMAINS)}"
+            raise Problem(("unit_types", name, "domain"), cause)
+        default = _inheritable(default_unit_types()[domain])
+        if table.get("weapon", False) is False:
+            return default | table | {"weapon": None}
+        return _merge(default, table)
+
+    known = list(dict.fromkeys([*written, *ready_made]))
+    return {name: complete(name, ()) for name in known}
+
+
+def _inheritable(table: Any) -> dict[str, Any]:
+    items = table.items() if isinstance(table, dict) else ()
+    return {key: value for key, value in items if key != "matches" and value is not None}
+
+
+def _merge(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = parent | child
+    if isinstance(parent.get("weapon"), dict) and isinstance(child.get("weapon"), dict):
+        merged["weapon"] = parent["weapon"] | child["weapon"]
+    return merged

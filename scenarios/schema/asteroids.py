@@ -1,0 +1,154 @@
+"""An Asteroids scenario, and the settings of the two kinds of controller that play it."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from opfor.scenarios.schema.base import (
+    AnyCase,
+    NotNegative,
+    Positive,
+    Problem,
+    ScenarioFile,
+    Section,
+    Whole,
+)
+
+MAX_FRAMES = 10_000_000  # kernels count frames in float32, which is exact up to 2**24
+MAX_SPLITS = 5
+MAX_STATES = 100_000
+
+Seconds = Annotated[float, Field(ge=0, le=1000)]
+Velocity = Annotated[float, Field(ge=-10_000, le=10_000)]
+Rate = Annotated[float, Field(ge=0, le=10_000)]
+Count = Annotated[Whole, Field(ge=1, le=100)]
+Aim = Annotated[float, Field(gt=0, le=45)]
+Widening = Annotated[float, Field(ge=0, le=45)]
+
+
+class Ship(Section):
+    radius_m: Positive = 3.0
+    thrust_mps2: Rate = 120.0
+    turn_deg_per_s: Rate = 320.0
+    lives: Annotated[Whole, Field(ge=1, le=1_000_000)] = 10
+    respawn_s: Seconds = 2.0
+    immune_s: Seconds = 3.0
+
+
+class Gun(Section):
+    bullet_speed_mps: Annotated[Rate, Field(ge=1)] = 150.0
+    bullet_radius_m: NotNegative = 1.0
+    bullet_life_s: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    max_bullets: Annotated[Whole, Field(ge=1, le=56)] = 11  # each is a bit of one word
+    bullets_outlive_ship: bool = True
+
+
+class Rocks(Section):
+    added_each_wave: Count = 2
+    radius_step_m: Positive = 8.0
+    sizes: Count = 10
+    splits_above_m: Positive = 16.0
+    min_velocity_mps: Velocity = -30.0
+    max_velocity_mps: Velocity = 40.0
+    points: Annotated[Whole, Field(ge=1, le=1_000_000)] = 100
+
+    @property
+    def largest_m(self) -> float:
+        return self.radius_step_m * self.sizes
+
+    @property
+    def splits(self) -> int:
+        """How many times the largest rock can be halved."""
+        return max(0, math.ceil(math.log2(self.largest_m / self.splits_above_m)))
+
+    @model_validator(mode="after")
+    def _make_sense(self) -> Self:
+        if self.min_velocity_mps > self.max_velocity_mps:
+            raise Problem(("min_velocity_mps",), "is above max_velocity_mps.")
+        if self.splits > MAX_SPLITS:
+            cause = f"lets a rock split {self.splits} times. The limit is {MAX_SPLITS}."
+            raise Problem(("splits_above_m",), cause)
+        return self
+
+
+class StateMachine(Section):
+    """Taylor's hand-written benchmark. A `widening` adds to a tolerance as the rock comes near."""
+
+    attack_range_m: Positive = 180.0
+    cruise_speed_mps: Positive = 80.0
+    safe_gap_m: NotNegative = 15.0
+    safe_gap_evading_m: NotNegative = 30.0
+    warning_s: Seconds = 90 / 80
+    approach_aim_deg: Aim = 3.0
+    attack_aim_deg: Aim = 1.0
+    attack_widening_deg: Widening = 0.0
+    evade_front_deg: Annotated[float, Field(gt=0, le=90)] = 45.0
+    evade_aim_deg: Aim = 1.0
+    evade_widening_deg: Widening = 0.0
+    flee_aim_deg: Aim = 1.0
+    flee_widening_deg: Widening = 10.0
+    idle_between_states: bool = False
+
+
+class Bins(Section):
+    """How a lookup table cuts its three readings."""
+
+    directions: Annotated[Whole, Field(ge=1, le=360)] = 18
+    distances: Count = 2
+    closing_speeds: Count = 2
+    nose: Annotated[Literal["edge", "middle"], AnyCase] = "edge"
+    max_gap_m: Positive = 180.0
+    min_closing_mps: Velocity = -80.0
+    max_closing_mps: Velocity = 80.0
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.closing_speeds, self.distances, self.directions
+
+    @property
+    def states(self) -> int:
+        return math.prod(self.shape)
+
+    @model_validator(mode="after")
+    def _make_sense(self) -> Self:
+        if self.min_closing_mps >= self.max_closing_mps:
+            raise Problem(("min_closing_mps",), "is not below max_closing_mps.")
+        if self.states > MAX_STATES:
+            raise Problem((), f"has {self.states:,} states. The limit is {MAX_STATES:,}.")
+        return self
+
+
+SIZES = {
+    "tiny": Bins(directions=8, distances=1, closing_speeds=1),
+    "little": Bins(directions=18, distances=2, closing_speeds=2),
+    "big": Bins(directions=18, distances=10, closing_speeds=10),
+}
+
+
+class Asteroids(ScenarioFile):
+    world: Annotated[Literal["asteroids"], AnyCase] = "asteroids"
+    controller: str = "little"
+    side_m: Annotated[float, Field(ge=10, le=100_000)] = 512.0
+    ticks_per_s: Annotated[Whole, Field(ge=1, le=1000)] = 60
+    duration_s: Positive = 1000.0
+    nearest_by: Annotated[Literal["rim", "centre"], AnyCase] = "rim"
+    ship: Ship = Field(default_factory=Ship)
+    gun: Gun = Field(default_factory=Gun)
+    rocks: Rocks = Field(default_factory=Rocks)
+
+    def frames_in(self, time_s: float) -> int:
+        return round(time_s * self.ticks_per_s)
+
+    @model_validator(mode="after")
+    def _fit_the_field(self) -> Self:
+        rocks = self.rocks
+        if (frames := self.frames_in(self.duration_s)) > MAX_FRAMES:
+            raise Problem(("duration_s",), f"is {frames:,} frames. The limit is {MAX_FRAMES:,}.")
+        reach_m = rocks.largest_m + max(self.ship.radius_m, self.gun.bullet_radius_m)
+        fastest_mps = max(-rocks.min_velocity_mps, rocks.max_velocity_mps) * (1 + rocks.splits)
+        least_m = 2 * max(reach_m, fastest_mps / self.ticks_per_s)
+        if self.side_m <= least_m:
+            cause = f"is too small for rocks of this size and speed. It must exceed {least_m:g}."
+            raise Problem(("side_m",), cause)
+        return self

@@ -1,0 +1,114 @@
+"""A skirmish scenario: two forces on a map."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from opfor.errors import suggest
+from opfor.scenarios.presets import complete_unit_types
+from opfor.scenarios.schema.base import (
+    AnyCase,
+    NotNegative,
+    Positive,
+    Problem,
+    ScenarioFile,
+    Section,
+    Word,
+)
+from opfor.scenarios.schema.dis import DisSettings, Munition
+from opfor.scenarios.schema.entity_types import closeness
+from opfor.scenarios.schema.terrain import Map, Origin
+from opfor.scenarios.schema.units import MAX_UNITS, Group, UnitType
+
+CELLS_IN_WEAPON_RANGE = 100 / 64  # as the paper's vulture has
+
+
+class Rules(Section):
+    step_s: Annotated[float, Field(ge=0.001, le=10)] = 0.1
+    duration_s: Annotated[float, Field(gt=0, le=86_400)] = 600
+    influence_cell_m: Annotated[float, Field(ge=1, le=1e6)] | None = None
+    influence_refresh_s: Positive = 3
+    physics: Annotated[Literal["p1", "p2", "p3", "p4"], AnyCase] | None = None
+    sensing: Annotated[Literal["dis", "full"], AnyCase] = "dis"
+    fitness: Annotated[Literal["value", "damage"], AnyCase] = "value"
+
+
+class Variation(Section):
+    """How battles after the first differ from the layout as written."""
+
+    position_m: NotNegative | None = None  # None is half an influence cell
+    heading_deg: Annotated[float, Field(ge=0, le=180)] = 15
+    layout: Annotated[Literal["written", "drawn"], AnyCase] = "written"
+
+
+class Skirmish(ScenarioFile):
+    world: Annotated[Literal["skirmish"], AnyCase] = "skirmish"
+    force: Annotated[Literal["opposing", "friendly"], AnyCase] = "opposing"
+    controller: str = "kite"
+    opponent: str = "chase"
+    preset: Word | None = None
+    origin: Origin = Field(default_factory=Origin)
+    map: Map
+    rules: Rules = Field(default_factory=Rules)
+    variation: Variation = Field(default_factory=Variation)
+    unit_types: Annotated[dict[str, UnitType], Field(max_length=1000)]
+    groups: Annotated[list[Group], Field(max_length=MAX_UNITS)]
+    dis: DisSettings = Field(default_factory=DisSettings)
+    munitions: list[Munition] = Field(default_factory=list)
+
+    @property
+    def enemy_force(self) -> str:
+        return "friendly" if self.force == "opposing" else "opposing"
+
+    @property
+    def influence_cell_m(self) -> float:
+        """As written, or else in proportion to our longest weapon, or the enemy's."""
+        if self.rules.influence_cell_m:
+            return self.rules.influence_cell_m
+        for force in (self.force, self.enemy_force):
+            weapons = (self.unit_types[name].weapon for name in self.types_in(force))
+            if ranges_m := [weapon.range_m for weapon in weapons if weapon]:
+                return max(max(ranges_m) / CELLS_IN_WEAPON_RANGE, 1)
+        return 64.0
+
+    def types_in(self, force: str) -> list[str]:
+        """The force's unit types, in order of first appearance."""
+        return list(dict.fromkeys(group.type for group in self.groups if group.force == force))
+
+    def unit_type_for(self, entity_type: Sequence[int]) -> str:
+        """The unit type that stands for another simulator's entity. One always does."""
+
+        def best_closeness(name: str) -> int:
+            unit_type = self.unit_types[name]
+            patterns = (unit_type.entity_type, *unit_type.matches)
+            return max(closeness(pattern, entity_type) for pattern in patterns)
+
+        # Of two equally close types, one that the scenario fields is the better guess.
+        return max([*(group.type for group in self.groups), *self.unit_types], key=best_closeness)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_unit_types(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or not isinstance(table.get("unit_types", {}), dict):
+            return table
+        completed = complete_unit_types(table.get("unit_types", {}), table.get("preset"))
+        return table | {"unit_types": completed}
+
+    @model_validator(mode="after")
+    def _groups_fit(self) -> Self:
+        for index, group in enumerate(self.groups):
+            if group.type not in self.unit_types:
+                cause = f"is not defined. {suggest(group.type, self.unit_types)}"
+                raise Problem(("groups", index, "type"), cause)
+            for key in ("east_m", "north_m", "up_m"):
+                least, most = getattr(self.map, key)
+                if (place := getattr(group, key)) is not None and not least <= place <= most:
+                    cause = f"is off the map. Move it, or widen map.{key} = [{least:g}, {most:g}]."
+                    raise Problem(("groups", index, key), cause)
+        if (total := sum(group.count for group in self.groups)) > MAX_UNITS:
+            raise Problem(("groups",), f"hold {total:,} units. The limit is {MAX_UNITS:,}.")
+        if not self.types_in(self.force):
+            cause = f'have no "{self.force}" units for opfor to play. Add some, or change `force`.'
+            raise Problem(("groups",), cause)
+        return self

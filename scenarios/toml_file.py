@@ -1,0 +1,135 @@
+"""Reads the TOML files that users type, and says where and why one is wrong."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomlkit
+from pydantic import BaseModel, ValidationError
+
+from opfor.errors import OpforError, suggest
+from opfor.scenarios.schema.base import Place, Problem, tidy_word
+
+MAX_FILE_BYTES = 32_000_000
+MAX_NESTING = 16
+
+M = TypeVar("M", bound=BaseModel)
+
+_HEADER = re.compile(r"\s*(\[\[?)([\w\s.\"'-]*[A-Za-z][\w\s.\"'-]*)\]\]?\s*(#.*)?$")
+_KEY = re.compile(r"([\w\s.\"'-]+)=")
+_ADVICE = {
+    "finite_number": "is not a finite number. Give one, or remove the key.",
+    "float_type": "should be a number, without quotes or a unit.",
+    "int_type": "should be a whole number, without quotes.",
+    "string_type": "should be text in quotes.",
+    "bool_type": "should be true or false, without quotes.",
+    "list_type": "should be a list in [brackets], or tables headed in [[double brackets]].",
+    "model_type": "should be a table.",
+    "dict_type": "should be a table.",
+    "missing": "is missing. Add it.",
+}
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    path: Path
+    text: str
+    data: dict[str, Any]  # with keys in lower case
+
+    @classmethod
+    def read(cls, path: Path) -> "TomlFile":
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                text = file.read(MAX_FILE_BYTES + 1)
+            if len(text) > MAX_FILE_BYTES:
+                raise OpforError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+            return cls(path, text, _tidy_keys(tomllib.loads(text), MAX_NESTING))
+        except OSError as error:
+            raise OpforError(f"{path}: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise OpforError(f"{path}: not UTF-8 text. Save it as TOML in UTF-8.") from None
+        except RecursionError:
+            raise OpforError(f"{path}: nested more than {MAX_NESTING} deep.") from None
+        except ValueError as error:
+            raise OpforError(f"{path}: not valid TOML: {error}.") from None
+
+    def parse(self, model: type[M], *within: str) -> M:
+        """The file, or the table at the keys `within`, as a model."""
+        table = self.data
+        for key in within:
+            table = table.get(key, {})
+        try:
+            return model.model_validate(table)
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            problem = first.get("ctx", {}).get("error")
+            deeper = problem.place if isinstance(problem, Problem) else ()
+            raise self.error((*within, *first["loc"], *deeper), _cause(first)) from None
+
+    def error(self, place: Place, cause: str) -> OpforError:
+        """An error that reads "file, line N: place = value" and then the cause."""
+        value: Any = self.data
+        for step in place:
+            try:
+                value = value[step]
+            except (KeyError, IndexError, TypeError):
+                value = None
+        is_short = isinstance(value, str | int | float) and len(str(value)) < 60
+        found = f" = {tomlkit.item(value).as_string()}" if is_short else ""
+        name = "".join(f"[{s + 1}]" if isinstance(s, int) else f".{s}" for s in place)[1:]
+        line = self._line_of(place)
+        return OpforError(f"{self.path}{f', line {line}' if line else ''}: {name}{found} {cause}")
+
+    def _line_of(self, place: Place) -> int | None:
+        """The line that defines the longest beginning of `place`; tomllib keeps no positions."""
+        lines: dict[Place, int] = {}
+        latest: dict[Place, int] = {}  # the index of the last element of each array of tables
+        table: Place = ()
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if header := _HEADER.match(line):
+                table = ()
+                *parents, last = _dotted(header[2])
+                for key in parents:
+                    table += (key,)
+                    table += (latest[table],) if table in latest else ()
+                table += (last,)
+                if header[1] == "[[":
+                    latest[table] = latest.get(table, -1) + 1
+                    table += (latest[table],)
+                lines.setdefault(table, number)
+            elif assignment := _KEY.match(line):
+                lines.setdefault(table + _dotted(assignment[1]), number)
+        beginnings = (place[:length] for length in range(len(place), 0, -1))
+        return next((lines[each] for each in beginnings if each in lines), None)
+
+
+def _dotted(keys: str) -> tuple[str, ...]:
+    return tuple(key.strip("\"' \t").lower() for key in keys.split("."))
+
+
+def _tidy_keys(value: Any, depth_left: int) -> Any:
+    if depth_left < 0:
+        raise RecursionError
+    if isinstance(value, list):
+        return [_tidy_keys(item, depth_left - 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    tidy = {}
+    for key, item in value.items():
+        if tidy_word(key) in tidy:
+            raise ValueError(f'"{key}" is given twice, in different letter case or spacing')
+        tidy[tidy_word(key)] = _tidy_keys(item, depth_left - 1)
+    return tidy
+
+
+def _cause(error: Any) -> str:
+    context = error.get("ctx", {})
+    if "error" in context:
+        return str(context["error"])
+    if error["type"] == "literal_error" and (words := re.findall("'(.+?)'", context["expected"])):
+        return f"is not one of the choices. {suggest(str(error['input']), words)}"
+    # pydantic's own wording is "Input should be greater than 0" and the like.
+    said = error["msg"].split(" ", 1)[1].replace(" after validation", "")
+    return _ADVICE.get(error["type"], f"{said}.")
