@@ -12,6 +12,7 @@ from opfor.scenarios.schema.base import (
     Problem,
     ScenarioFile,
     Section,
+    Share,
     Whole,
 )
 
@@ -126,6 +127,26 @@ SIZES = {
 }
 
 
+class GaSettings(Section):
+    """Taylor's search (section 3.1). He mentions no elites."""
+
+    population: Annotated[Whole, Field(ge=2, le=10_000)] = 100
+    generations: Annotated[Whole, Field(ge=1)] = 500
+    games: Annotated[Whole, Field(ge=1, le=10_000)] = 10
+    fitness: Annotated[Literal["median", "mean"], AnyCase] = "median"
+    fresh_games: bool = True
+    crossover: Share = 0.7
+    cut_between: Annotated[Literal["genes", "states"], AnyCase] = "genes"
+    mutation: Share = 0.001
+    elites: Annotated[Whole, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _leave_room_for_children(self) -> Self:
+        if self.elites >= self.population:
+            raise Problem(("elites",), "leaves no room for children. Keep it below population.")
+        return self
+
+
 class Asteroids(ScenarioFile):
     world: Annotated[Literal["asteroids"], AnyCase] = "asteroids"
     controller: str = "little"
@@ -136,6 +157,8 @@ class Asteroids(ScenarioFile):
     ship: Ship = Field(default_factory=Ship)
     gun: Gun = Field(default_factory=Gun)
     rocks: Rocks = Field(default_factory=Rocks)
+    table: Bins = Field(default_factory=Bins)  # of the controller that is evolved
+    ga: GaSettings = Field(default_factory=GaSettings)
 
     def frames_in(self, time_s: float) -> int:
         return round(time_s * self.ticks_per_s)

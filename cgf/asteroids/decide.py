@@ -1,0 +1,42 @@
+"""The middle stage of a frame: a controller turns what it sees into an order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from opfor.cgf.asteroids.fsm import IDLE, decide_by_fsm
+from opfor.cgf.asteroids.lookup import Edges, LookupTable, Orders, cut, decide_by_table
+from opfor.cgf.asteroids.sense import Percept
+from opfor.cgf.asteroids.world import Order, Record, record
+from opfor.jit.kernel import inline
+from opfor.scenarios.schema.asteroids import Bins, StateMachine
+
+Controller = StateMachine | LookupTable
+
+_NO_TABLE = LookupTable(Bins(directions=1, distances=1, closing_speeds=1), np.zeros(3, np.uint8))
+
+
+class Pilot(NamedTuple):
+    """Either kind of controller, in the one form that kernels take."""
+
+    is_table: bool
+    fsm: Record
+    shape: Record
+    edges: Edges
+    orders: Orders
+
+
+def new_pilot(controller: Controller) -> Pilot:
+    if isinstance(controller, LookupTable):
+        fsm, table = StateMachine(), controller
+    else:
+        fsm, table = controller, _NO_TABLE
+    return Pilot(table is controller, record(**fsm.model_dump()), *cut(table.bins), table.orders())
+
+
+@inline
+def decide(pilot: Pilot, seen: Percept, memory: int) -> tuple[Order, int]:
+    """The order and the new memory, which is the machine's state. A table keeps none."""
+    if pilot.is_table:
+        return decide_by_table(pilot.shape, pilot.edges, pilot.orders, seen), IDLE
+    return decide_by_fsm(pilot.fsm, seen, memory)
