@@ -1,17 +1,18 @@
 """The middle stage of a frame: a controller turns what it sees into an order."""
 
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
 
-from opfor.cgf.asteroids.fsm import IDLE, decide_by_fsm
+from opfor.cgf.asteroids.fsm import IDLE, StateMachine, decide_by_fsm
 from opfor.cgf.asteroids.lookup import Edges, LookupTable, Orders, cut, decide_by_table
 from opfor.cgf.asteroids.sense import Percept
 from opfor.cgf.asteroids.world import Order, Record, record
 from opfor.jit.kernel import inline
-from opfor.scenarios.schema.asteroids import Bins, StateMachine
+from opfor.scenarios.schema.asteroids import Bins
 
-Controller = StateMachine | LookupTable
+Player = StateMachine | LookupTable
 
 _NO_TABLE = LookupTable(Bins(directions=1, distances=1, closing_speeds=1), np.zeros(3, np.uint8))
 
@@ -26,12 +27,13 @@ class Pilot(NamedTuple):
     orders: Orders
 
 
-def new_pilot(controller: Controller) -> Pilot:
+def new_pilot(controller: Player) -> Pilot:
     if isinstance(controller, LookupTable):
         fsm, table = StateMachine(), controller
     else:
         fsm, table = controller, _NO_TABLE
-    return Pilot(table is controller, record(**fsm.model_dump()), *cut(table.bins), table.orders())
+    settings = record(**{name: float(value) for name, value in asdict(fsm).items()})
+    return Pilot(table is controller, settings, *cut(table.bins), table.orders())
 
 
 @inline

@@ -1,6 +1,8 @@
 """Taylor's four-state machine (section 2.4 and figure 2). Its memory is its last state."""
 
 import math
+from dataclasses import dataclass, field
+from typing import Any
 
 from opfor.cgf.asteroids.sense import Percept, Vector
 from opfor.cgf.asteroids.world import Order, Record
@@ -8,6 +10,31 @@ from opfor.jit.kernel import inline
 
 STATES = ("idle", "approach", "attack", "evade")
 IDLE, APPROACH, ATTACK, EVADE = range(len(STATES))
+
+
+def _setting(default: float, low: float, high: float, unit: str, meaning: str) -> Any:
+    limits = {"low": low, "high": high, "unit": unit, "meaning": meaning}
+    return field(default=default, metadata=limits)
+
+
+@dataclass(frozen=True)
+class StateMachine:
+    """A `widening` is added to its aim in proportion as the rock comes within the attack range."""
+
+    attack_range_m: float = _setting(180, 1, 1000, "m", "approach rocks farther than this")
+    cruise_speed_mps: float = _setting(80, 1, 500, "m/s", "brake above this while approaching")
+    safe_gap_m: float = _setting(15, 0, 200, "m", "evade a closing rock within this gap")
+    safe_gap_evading_m: float = _setting(30, 0, 200, "m", "the same, while already evading")
+    warning_s: float = _setting(90 / 80, 0, 10, "s", "of closing, added to the safe gap")
+    approach_aim_deg: float = _setting(3, 0, 45, "degrees", "thrust when aimed this well")
+    attack_aim_deg: float = _setting(1, 0, 45, "degrees", "fire when aimed this well")
+    attack_widening_deg: float = _setting(0, 0, 45, "degrees", "added to that at zero range")
+    evade_front_deg: float = _setting(45, 0, 90, "degrees", "shoot threats this near the nose")
+    evade_aim_deg: float = _setting(1, 0, 45, "degrees", "fire at a threat when aimed this well")
+    evade_widening_deg: float = _setting(0, 0, 45, "degrees", "added to that at zero range")
+    flee_aim_deg: float = _setting(1, 0, 45, "degrees", "turn until a threat is this well astern")
+    flee_widening_deg: float = _setting(10, 0, 45, "degrees", "added to that at zero range")
+    idle_between_states: float = _setting(0, 0, 1, "", "1 to idle for a frame between states")
 
 
 @inline

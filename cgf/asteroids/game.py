@@ -9,10 +9,10 @@ import numpy.typing as npt
 
 from opfor.cgf.asteroids.advance import advance, start
 from opfor.cgf.asteroids.batch import choose
-from opfor.cgf.asteroids.decide import Controller, Pilot, new_pilot
+from opfor.cgf.asteroids.decide import Pilot, Player, new_pilot
 from opfor.cgf.asteroids.fsm import IDLE, STATES
 from opfor.cgf.asteroids.search import update_nearest
-from opfor.cgf.asteroids.world import Bodies, Order, World, is_over, new_world
+from opfor.cgf.asteroids.world import Bodies, Order, World, digest, is_over, new_world
 from opfor.errors import OpforError
 from opfor.jit.kernel import kernel
 from opfor.scenarios.schema.asteroids import Asteroids
@@ -48,13 +48,17 @@ class Game:
     calls `observe` and `choose`.
     """
 
-    def __init__(self, scenario: Asteroids, controller: Controller, key: int) -> None:
-        self.world, self._pilot, self._memory = new_world(scenario), new_pilot(controller), IDLE
+    def __init__(self, scenario: Asteroids, player: Player, key: int) -> None:
+        self.world, self._pilot, self._memory = new_world(scenario), new_pilot(player), IDLE
         _start(self.world, key)
 
     @property
     def over(self) -> bool:
         return bool(_is_over(self.world))
+
+    @property
+    def digest(self) -> int:
+        return int(_digest(self.world))
 
     @property
     def state(self) -> str:
@@ -146,6 +150,11 @@ def _start(world: World, key: int) -> None:
 @kernel
 def _is_over(world: World) -> bool:
     return is_over(world)
+
+
+@kernel
+def _digest(world: World) -> np.uint64:
+    return digest(world)
 
 
 @kernel

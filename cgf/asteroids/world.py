@@ -98,7 +98,7 @@ def _rules(scenario: Asteroids) -> Record:
         step_mps=grain_m * rate,
         steps_per_mps=1 / (grain_m * rate),
         slack_m=scenario.side_m * 1e-5,  # more than float32 can be out by, across the field
-        frames=max(1, scenario.frames_in(scenario.duration_s)),
+        frames=scenario.frames,
         rim_weight=float(scenario.nearest_by == "rim"),
         ship_radius_m=ship.radius_m,
         thrust_mps=ship.thrust_mps2 / rate,
@@ -165,3 +165,24 @@ def remove_all(bodies: Bodies, count: int) -> None:
     for first in range(0, count, LANES):
         emptied = block(bodies, first)
         emptied.radius_m = emptied.clear_until = floats(np.nan)
+
+
+@inline
+def digest(world: World) -> np.uint64:
+    """A hash of the state of play, in the manner of FNV."""
+    game, total = world.game, np.uint64(0xCBF29CE484222325)
+    for count in (game.frame, game.flying_from, game.lives, game.hits, game.east, game.north):
+        total = _mixed(total, count)
+    for part in (game.velocity_east_mps, game.velocity_north_mps, game.nose_east, game.nose_north):
+        total = _mixed(total, int(part * 2**32))
+    for bodies, count in ((world.rocks, game.rock_count), (world.bullets, game.bullet_count)):
+        for row in range(count):
+            body = bodies[row]
+            for value in (body.east_origin, body.north_origin, body.east_step, body.north_step):
+                total = _mixed(total, value)
+    return total
+
+
+@inline
+def _mixed(total: np.uint64, value: int) -> np.uint64:
+    return (total ^ np.uint64(value)) * np.uint64(0x100000001B3)

@@ -1,4 +1,4 @@
-"""An Asteroids scenario, and the settings of the two kinds of controller that play it."""
+"""An Asteroids scenario, with the lookup table to evolve and the search for it."""
 
 import math
 from typing import Annotated, Literal, Self
@@ -24,8 +24,6 @@ Seconds = Annotated[float, Field(ge=0, le=1000)]
 Velocity = Annotated[float, Field(ge=-10_000, le=10_000)]
 Rate = Annotated[float, Field(ge=0, le=10_000)]
 Count = Annotated[Whole, Field(ge=1, le=100)]
-Aim = Annotated[float, Field(gt=0, le=45)]
-Widening = Annotated[float, Field(ge=0, le=45)]
 
 
 class Ship(Section):
@@ -71,25 +69,6 @@ class Rocks(Section):
             cause = f"lets a rock split {self.splits} times. The limit is {MAX_SPLITS}."
             raise Problem(("splits_above_m",), cause)
         return self
-
-
-class StateMachine(Section):
-    """Taylor's hand-written benchmark. A `widening` adds to a tolerance as the rock comes near."""
-
-    attack_range_m: Positive = 180.0
-    cruise_speed_mps: Positive = 80.0
-    safe_gap_m: NotNegative = 15.0
-    safe_gap_evading_m: NotNegative = 30.0
-    warning_s: Seconds = 90 / 80
-    approach_aim_deg: Aim = 3.0
-    attack_aim_deg: Aim = 1.0
-    attack_widening_deg: Widening = 0.0
-    evade_front_deg: Annotated[float, Field(gt=0, le=90)] = 45.0
-    evade_aim_deg: Aim = 1.0
-    evade_widening_deg: Widening = 0.0
-    flee_aim_deg: Aim = 1.0
-    flee_widening_deg: Widening = 10.0
-    idle_between_states: bool = False
 
 
 class Bins(Section):
@@ -160,13 +139,17 @@ class Asteroids(ScenarioFile):
     table: Bins = Field(default_factory=Bins)  # of the controller that is evolved
     ga: GaSettings = Field(default_factory=GaSettings)
 
+    @property
+    def frames(self) -> int:
+        return max(1, self.frames_in(self.duration_s))
+
     def frames_in(self, time_s: float) -> int:
         return round(time_s * self.ticks_per_s)
 
     @model_validator(mode="after")
     def _fit_the_field(self) -> Self:
         rocks = self.rocks
-        if (frames := self.frames_in(self.duration_s)) > MAX_FRAMES:
+        if (frames := self.frames) > MAX_FRAMES:
             raise Problem(("duration_s",), f"is {frames:,} frames. The limit is {MAX_FRAMES:,}.")
         reach_m = rocks.largest_m + max(self.ship.radius_m, self.gun.bullet_radius_m)
         fastest_mps = max(-rocks.min_velocity_mps, rocks.max_velocity_mps) * (1 + rocks.splits)

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opfor.cgf.asteroids.batch import RESULT, play_games
-from opfor.cgf.asteroids.decide import new_pilot
+from opfor.cgf.asteroids import batch
+from opfor.cgf.asteroids.fsm import StateMachine
 from opfor.cgf.asteroids.game import BODY, Game
 from opfor.cgf.asteroids.lookup import LookupTable, gene_values
 from opfor.cgf.asteroids.world import Order, new_world
 from opfor.errors import OpforError
-from opfor.scenarios.schema.asteroids import SIZES, Asteroids, Bins, StateMachine
+from opfor.scenarios.schema.asteroids import SIZES, Asteroids, Bins
 from tests.cgf.asteroids.oracle import Body, Referee, State
 
 ROUNDING = 1e-4  # metres, degrees, or metres a second
@@ -32,9 +32,7 @@ def random_table(bins, seed=0):
 
 
 def play(controller, keys, **settings):
-    results = np.zeros(len(keys), RESULT)
-    play_games(new_world(scenario(**settings)), new_pilot(controller), np.int32(keys), results)
-    return results
+    return batch.play(new_world(scenario(**settings)), controller, keys)
 
 
 def as_state(seen):
@@ -214,6 +212,8 @@ def test_a_pilot_that_sees_only_snapshots_plays_the_same_bits():
         pilot.observe(owner.snapshot())
         owner.advance(pilot.choose())
     alone.play(1200)
+    pilot.observe(owner.snapshot())
+    assert owner.digest == alone.digest == pilot.digest
     assert pickle.dumps(owner.snapshot()) == pickle.dumps(alone.snapshot())
 
 
