@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
+from opfor.scenarios.load import Scenario
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.schema.units import Group
 
@@ -27,8 +28,8 @@ class Layout:
     heading_rad: Array  # clockwise from north
 
 
-def lay_out(scenario: Skirmish) -> Layout:
-    columns, markings = [], []
+def lay_out(loaded: Scenario[Skirmish]) -> Layout:
+    scenario, columns, markings = loaded.settings, [], []
     for index, group in enumerate(scenario.groups):
         radius_m = scenario.unit_types[group.type].repulsion_radius_m
         right_m, ahead_m, turn_rad = _formation(group, index, group.spacing_m or 1.5 * radius_m)
@@ -47,7 +48,26 @@ def lay_out(scenario: Skirmish) -> Layout:
         markings += _markings(group)
     groups = np.repeat(np.arange(len(columns)), [group.count for group in scenario.groups])
     east_m, north_m, up_m, headings_rad = np.concatenate(columns, axis=1)
-    return Layout(groups, markings, east_m, north_m, up_m, headings_rad)
+    layout = Layout(groups, markings, east_m, north_m, up_m, headings_rad)
+    _refuse_trespassers(loaded, layout)
+    return layout
+
+
+def _refuse_trespassers(loaded: Scenario[Skirmish], layout: Layout) -> None:
+    scenario = loaded.settings
+    domains = np.array([scenario.unit_types[group.type].domain for group in scenario.groups])
+    for number, polygon in enumerate(scenario.map.keep_out, 1):
+        is_inside = np.zeros(len(layout.group), np.bool_)
+        for index, (east_m, north_m) in enumerate(polygon.corners_m):
+            last_east_m, last_north_m = polygon.corners_m[index - 1]
+            if north_m != last_north_m:  # count the edges that a line due east would cross
+                slope = (east_m - last_east_m) / (north_m - last_north_m)
+                is_abreast = (north_m > layout.north_m) != (last_north_m > layout.north_m)
+                is_west = layout.east_m < east_m + slope * (layout.north_m - north_m)
+                is_inside ^= is_abreast & is_west
+        for row in np.flatnonzero(is_inside & np.isin(domains[layout.group], polygon.domains)):
+            cause = f"starts {layout.markings[row]} inside map.keep_out[{number}]. Move it out."
+            raise loaded.file.error(("groups", int(layout.group[row])), cause)
 
 
 def _formation(group: Group, index: int, spacing_m: float) -> tuple[Array, Array, Array]:

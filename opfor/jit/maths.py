@@ -21,6 +21,11 @@ def maximum(a: Floats, b: Floats) -> Floats:
 
 
 @inline
+def squared(x: Floats) -> Floats:
+    return x * x
+
+
+@inline
 def clip(x: Floats, low: Floats, high: Floats) -> Floats:
     return minimum(maximum(x, low), high)
 
@@ -56,3 +61,23 @@ def uniform(key: int, when: int, who: Ints) -> Floats:
     """A random number in [0, 1) for each `who`. It depends on nothing but the three counters."""
     stream = scramble(scramble(ints(when)) ^ key)
     return floats(scramble(stream + scramble(who + 1)) & 0xFFFFFF) * 2.0**-24
+
+
+@inline
+def rotated(x: Floats, y: Floats, cos: Floats, sin: Floats) -> tuple[Floats, Floats]:
+    """A unit vector turned anticlockwise, and pulled back to length one."""
+    x, y = x * cos - y * sin, x * sin + y * cos
+    correction = 1.5 - 0.5 * (x * x + y * y)
+    return x * correction, y * correction
+
+
+@inline
+def cos_and_sin(angle_rad: Floats) -> tuple[Floats, Floats]:
+    """For angles within half a turn of zero: a short series at an eighth, doubled three times."""
+    small = angle_rad / 8
+    square = small * small
+    cos = 1 - square * (0.5 - square * (1 / 24 - square / 720))
+    sin = small * (1 - square * (1 / 6 - square / 120))
+    for _ in range(3):
+        cos, sin = rotated(cos, sin, cos, sin)
+    return cos, sin

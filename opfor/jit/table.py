@@ -30,6 +30,7 @@ from numba.extending import (
     NativeValue,
     intrinsic,
     lower_builtin,
+    lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
@@ -37,7 +38,7 @@ from numba.extending import (
     unbox,
 )
 
-from opfor.jit.lanes import I32, INTS, LANES, LaneType, as_vector, common_type, vector_type
+from opfor.jit.lanes import I32, INTS, LANES, Floats, LaneType, as_vector, common_type, vector_type
 
 _LINE = 16  # values in a cache line
 
@@ -50,8 +51,10 @@ class Table:
     columns: ClassVar[Columns] = ()
     _numba_type_: ClassVar[Any]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, spare_columns: int = 0) -> None:
+        """Spare columns come last, and have names only through `columns_from`."""
         hints = get_type_hints(cls, include_extras=True)
+        hints |= {f"_spare_{index}": Floats for index in range(spare_columns)}
         cls.columns = tuple(
             (name, get_args(hint)[1]) for name, hint in hints.items() if len(get_args(hint)) == 2
         )
@@ -170,15 +173,16 @@ def _read(context: Any, builder: Any, table: TableType, value: Any, name: str) -
 
 @lower_setattr_generic(TableType)  # type: ignore[untyped-decorator]
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
-    table, given = signature.args
-    element, pointer = _column(context, builder, table, values[0], name)
-    if table.view == "row":
-        builder.store(context.cast(builder, values[1], given, element), pointer)
-    elif table.view == "block" and common_type(given, LaneType(element)):
-        vector = as_vector(context, builder, values[1], given, LaneType(element))
-        builder.store(vector, pointer, align=4)
-    else:
-        raise TypeError(f"cannot store {given} in {table}.{name}")
+    table = signature.args[0]
+    if table.view == "scattered":
+        raise TypeError(f"{table}.{name} is read only")
+    builder.store(values[1], _column(context, builder, table, values[0], name)[1], align=4)
+
+
+@lower_cast(types.Number, LaneType)  # type: ignore[untyped-decorator]
+def _fill_lanes(context: Any, builder: Any, given: Any, wanted: LaneType, value: Any) -> Any:
+    """Lets a scalar be stored in a block."""
+    return as_vector(context, builder, value, given, wanted)
 
 
 def _view_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -211,6 +215,18 @@ _block = intrinsic(lambda _, table, row: (table.seen_as("block")(table, row), _v
 _shifted = intrinsic(lambda _, table, row: (table(table, row), _view_at))
 block: Callable[[T, int], T] = _block
 shifted: Callable[[T, int], T] = _shifted
+
+
+def _next_column(_: Any, view: TableType, count: Any) -> Any:
+    def lower(context: Any, builder: Any, __: Any, values: Any) -> Any:
+        moved = context.make_helper(builder, view, values[0])
+        moved.first = builder.gep(moved.first, [builder.mul(moved.stride, values[1])])
+        return moved._getvalue()
+
+    return view(view, types.intp), lower
+
+
+next_column: Callable[[T, int], T] = intrinsic(_next_column)  # each name reads that many further
 
 
 def _copy_row(_: Any, to: TableType, source: TableType) -> Any:

@@ -1,0 +1,125 @@
+"""Controllers of any world: a design declares parameters, and a file gives them values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+import numpy.typing as npt
+import pydantic
+import tomlkit
+import tomlkit.items
+
+from opfor.errors import suggest
+from opfor.scenarios.schema.base import FORMAT, Document, Section, Whole, Word
+from opfor.scenarios.toml_file import TomlFile
+
+Values = npt.NDArray[np.float64]  # the last axis follows a design's parameters
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    low: float
+    high: float
+    bits: int  # in a binary genome, whose codes are evenly spread from low to high
+    unit: str
+    meaning: str
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Design:
+    """A kind of controller. This base stores each parameter under its name.
+
+    A design with very many parameters, such as a table, overrides the three methods.
+    """
+
+    kind: str
+    parameters: tuple[Parameter, ...]
+
+    def shaped_like(self, file: TomlFile) -> Self:
+        """The design that this file gives values to, if designs of this kind vary in size."""
+        return self
+
+    def read(self, file: TomlFile, keys: Sequence[str], defaults: Values | None) -> Values:
+        """The values in the file's table at `keys`. It may leave out those that have defaults."""
+        fields: dict[str, Any] = {}
+        for index, each in enumerate(self.parameters):
+            within = pydantic.Field(ge=each.low, le=each.high)
+            default = ... if defaults is None else defaults[index]
+            fields[each.name] = Annotated[Whole if each.whole else float, within], default
+        model = pydantic.create_model(self.kind, __base__=Section, **fields)
+        return np.array([value for _, value in file.parse(model, *keys)], float)
+
+    def write(self, values: Values) -> tomlkit.items.Table:
+        table = tomlkit.table()
+        for each, value in zip(self.parameters, values.tolist(), strict=True):
+            # The shortest decimal that gives the kernel the same float32.
+            written = tomlkit.item(round(value) if each.whole else float(str(np.float32(value))))
+            limits = f"{each.low:g} to {each.high:g} {each.unit}".strip()
+            table[each.name] = written.comment(f"{each.meaning} ({limits})")
+        return table
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Controllers of one design. Each has a set of values for each of `unit_types`.
+
+    The first set also serves every type that is not named.
+    """
+
+    design: Design
+    unit_types: tuple[str, ...]
+    values: Values  # by candidate, unit type and parameter
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def set_for(self, unit_type: str) -> int:
+        return self.unit_types.index(unit_type) if unit_type in self.unit_types else 0
+
+    def pick(self, index: int, **made: Any) -> "Controller":
+        return Controller(self.design, self.unit_types, self.values[index : index + 1], made)
+
+
+@dataclass(frozen=True)
+class Controller(Candidates):
+    """A single candidate, with a record of how it was made."""
+
+    made: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_toml(self) -> str:
+        document = tomlkit.document()
+        document.update(format=FORMAT, controller=self.design.kind)
+        if self.made:
+            document["made"] = dict(self.made)
+        usual, *others = (self.design.write(values) for values in self.values[0])
+        document["parameters"] = usual
+        if others:
+            usual.comment("for every unit type that is not named below")
+            document["unit_types"] = dict(zip(self.unit_types[1:], others, strict=True))
+        return tomlkit.dumps(document)
+
+
+class _ControllerFile(Document):
+    controller: Word
+    made: dict[str, Any] = pydantic.Field(default_factory=dict)
+    parameters: dict[str, Any] = pydantic.Field(default_factory=dict)
+    unit_types: dict[str, dict[str, Any]] = pydantic.Field(default_factory=dict, max_length=1000)
+
+
+def read_controller(path: Path, designs: Sequence[Design]) -> Controller:
+    """Load a controller file, which must be of one of these designs."""
+    file = TomlFile.read(path)
+    contents = file.parse(_ControllerFile)
+    by_kind = {design.kind: design for design in designs}
+    if contents.controller not in by_kind:
+        hint = suggest(contents.controller, by_kind)
+        raise file.error(("controller",), f"is not a kind that this world has. {hint}")
+    design = by_kind[contents.controller].shaped_like(file)
+    usual = design.read(file, ["parameters"], None)
+    others = [design.read(file, ["unit_types", name], usual) for name in contents.unit_types]
+    values = np.array([[usual, *others]])
+    return Controller(design, ("", *contents.unit_types), values, contents.made)

@@ -1,0 +1,45 @@
+"""The skirmish as the evaluation harness sees it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opfor.cgf.arena import OUTCOME, Arena, Battles, Outcomes
+from opfor.cgf.controller import Candidates, Controller, read_controller
+from opfor.cgf.skirmish.batch import play_battles
+from opfor.cgf.skirmish.controllers import DESIGNS
+from opfor.cgf.skirmish.playback import record_playback
+from opfor.cgf.skirmish.state import Units
+from opfor.cgf.skirmish.world import Battlefield, Stepper
+from opfor.scenarios.load import Scenario
+from opfor.scenarios.schema.skirmish import Skirmish
+
+
+class SkirmishArena(Arena):
+    designs = DESIGNS
+    baseline = "chase"
+    scores_are_shares = True
+
+    def __init__(self, scenario: Scenario[Skirmish]) -> None:
+        super().__init__(scenario)
+        self.field = Battlefield(scenario)
+        self.opponent = read_controller(scenario.controller_path("opponent"), DESIGNS)
+
+    @property
+    def unit_types(self) -> Sequence[str]:
+        settings = self.field.settings
+        ours = settings.types_in(settings.force)
+        return [name for name in ours if settings.unit_types[name].weapon] or ours[:1]
+
+    def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
+        world, written, stride = self.field.make_world(candidates, self.opponent)
+        outcomes, spare = np.zeros(len(battles), OUTCOME), Units(len(written))
+        keys, varies = battles.random_keys(), battles.numbers != 0
+        play_battles(world, written, spare, keys, varies, battles.candidates * stride, outcomes)
+        return outcomes
+
+    def playback(self, controller: Controller, seed: int, battle: int) -> dict[str, Any]:
+        battles = Battles.each(seed, [battle])
+        ticks = int(self.play(controller, battles)["ticks"][0])
+        return record_playback(Stepper(self.field, controller, self.opponent, battles), ticks)

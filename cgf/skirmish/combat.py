@@ -1,0 +1,50 @@
+"""The third stage of a tick: owners fire their units' shots, then assess the hits on their own."""
+
+from opfor.cgf.skirmish.geometry import distance_m2
+from opfor.cgf.skirmish.state import NOBODY, OURS, THEIRS, World
+from opfor.jit.kernel import subroutine
+from opfor.jit.lanes import LANES, ints, lane, lane_bits, lowest_bit, where
+from opfor.jit.maths import maximum, uniform
+from opfor.jit.table import block
+
+
+@subroutine
+def fire(world: World) -> None:
+    """Replace the shots with those of this tick. An order that cannot be obeyed is ignored."""
+    world.clocks[0].shots = 0
+    for side in (OURS, THEIRS):
+        for first in range(world.sides[side].first, world.sides[side].end, LANES):
+            us = block(world.units, first)
+            is_owned = us.owned != 0
+            is_loaded = is_owned & (us.reload_left_ticks == 0) & (us.rounds > 0)
+            firing = lane_bits(is_loaded & (us.health > 0) & (us.fire_at != NOBODY))
+            while firing:
+                _fire_one(world, first + lowest_bit(firing))
+                firing &= firing - 1
+            us.reload_left_ticks = maximum(us.reload_left_ticks - where(is_owned, 1.0, 0.0), 0)
+
+
+@subroutine
+def _fire_one(world: World, slot: int) -> None:
+    unit, clock = world.units[slot], world.clocks[0]
+    target = world.units[unit.fire_at]
+    in_range = distance_m2(unit, target) <= unit.weapon_range_m * unit.weapon_range_m
+    if in_range and target.health > 0 and unit.engages & target.domain:
+        shot = world.shots[clock.shots]
+        shot.shooter, shot.target, shot.damage = slot, unit.fire_at, unit.damage
+        luck = uniform(clock.random_key, clock.tick, ints(unit.number))
+        shot.hit = lane(luck, 0) < unit.hit_probability
+        clock.shots += 1
+        unit.rounds -= 1
+        unit.reload_left_ticks = unit.reload_ticks
+
+
+@subroutine
+def take_hits(world: World) -> None:
+    """Apply all the tick's shots at once, whoever fired them."""
+    for index in range(world.clocks[0].shots):
+        shot = world.shots[index]
+        target = world.units[shot.target]
+        world.units[shot.shooter].last_shot_at = shot.target
+        if shot.hit and target.owned:
+            target.health = max(target.health - shot.damage, 0)

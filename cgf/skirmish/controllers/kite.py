@@ -1,0 +1,125 @@
+"""The hit-and-run controller of Louis, Jiang and Liu (2018), Algorithm 1."""
+
+from opfor.cgf.controller import Parameter
+from opfor.cgf.skirmish.design import FIELD_PARAMETERS, SkirmishDesign
+from opfor.cgf.skirmish.geometry import Place, distance_m2
+from opfor.cgf.skirmish.influence import find_approach_points, find_kiting_points
+from opfor.cgf.skirmish.neighbours import neighbours
+from opfor.cgf.skirmish.sense import can_engage
+from opfor.cgf.skirmish.state import FAR_M2, Units, World
+from opfor.cgf.skirmish.steering import Fields, Intent
+from opfor.jit.kernel import inline
+from opfor.jit.lanes import Floats, Ints, Mask, any_lane, floats, where
+from opfor.jit.maths import squared
+from opfor.jit.table import block, columns_from
+
+# In the order of the paper's 51-bit genome.
+PARAMETERS = (
+    Parameter("influence_weight", 1, 32, 5, "", "how much a healthy enemy adds to the map"),
+    Parameter("influence_range_cells", 1, 16, 4, "cells", "how far that spreads", whole=True),
+    *FIELD_PARAMETERS,
+    Parameter("freeze_share", 0, 0.9375, 4, "of the reload", "how long it stands after a shot"),
+    Parameter("kite_margin_cells", 0, 15.5, 5, "cells", "backs off this far outside enemy range"),
+    Parameter("target_radius_cells", 0, 2.34375, 4, "cells", "picks among enemies this close"),
+    Parameter("kite_steps", 0, 7, 3, "steps", "how far down the map it backs off", whole=True),
+    Parameter("finish_below_health", 0, 0.98, 3, "of full health", "finishes off such enemies"),
+    Parameter("flee_below_health", 0, 0.98, 3, "of full health", "then flees if it is outranged"),
+)
+
+
+class Settings(Fields):
+    influence_weight: Floats
+    influence_range_cells: Floats
+    freeze_share: Floats
+    kite_margin_cells: Floats
+    target_radius_cells: Floats
+    kite_steps: Floats
+    finish_below_health: Floats
+    flee_below_health: Floats
+
+
+_settings_of = columns_from("settings", Settings)
+
+
+@inline
+def decide(world: World, side: int, first: int, asking: Mask) -> Intent:
+    us, cell_m = block(world.units, first), world.rules[0].cell_m
+    settings = _settings_of(us)
+    shape = (settings.influence_weight, settings.influence_range_cells, settings.kite_steps)
+    chosen = where(asking, _choose_target(world, side, first, asking), first)
+    target = world.units[chosen]
+    place = Place(target.east_m, target.north_m, target.up_m)
+    gap_m2 = distance_m2(us, place)
+
+    is_ready = asking & (us.reload_left_ticks == 0)
+    approaches = is_ready & (gap_m2 > squared(us.seek_range_m)) & (world.sides[side].engaged == 0)
+    if any_lane(approaches):
+        find_approach_points(world, 1 - side, first, approaches, shape)
+        approaches &= us.answer_east_m == us.answer_east_m  # not NaN
+        left_m2 = squared(us.answer_east_m - us.east_m) + squared(us.answer_north_m - us.north_m)
+        world.sides[side].has_arrived |= any_lane(approaches & (left_m2 <= cell_m * cell_m))
+    fires = is_ready & ~approaches & (gap_m2 <= squared(us.weapon_range_m))
+
+    since_shot_ticks = us.reload_ticks - us.reload_left_ticks
+    is_free = asking & ~is_ready & (since_shot_ticks >= settings.freeze_share * us.reload_ticks)
+    kites = is_free
+    if any_lane(is_free):
+        their_range_m = target.weapon_range_m
+        is_near = gap_m2 < squared(their_range_m + settings.kite_margin_cells * cell_m)
+        is_in_danger = (us.threats > 0) & (us.health < settings.flee_below_health * us.hit_points)
+        kites &= is_near & ((us.weapon_range_m > their_range_m) | is_in_danger)
+        find_kiting_points(world, 1 - side, first, kites, place, shape)
+
+    by_map = approaches | kites
+    return Intent(
+        chosen,
+        fires,
+        (is_ready & ~fires) | kites,
+        where(by_map, us.answer_east_m, place.east_m),
+        where(by_map, us.answer_north_m, place.north_m),
+        where(by_map, us.answer_up_m, place.up_m),
+        floats(1),
+    )
+
+
+@inline
+def _choose_target(world: World, side: int, first: int, asking: Mask) -> Ints:
+    """Of the enemies round the closest: a weak one, else the friends' favourite, else the closest.
+
+    Ties go to the closer enemy.
+    """
+    us: Units = block(world.units, first)
+    settings = _settings_of(us)
+    nearest = world.units[where(asking, us.nearest, first)]
+    centre = Place(nearest.east_m, nearest.north_m, nearest.up_m)
+    radius_m2 = squared(settings.target_radius_cells * world.rules[0].cell_m)
+    reach_m = where(asking, us.detection_range_m, 0)
+
+    weakest = favourite = us.nearest
+    least_health = weakest_m2 = favourite_m2 = floats(FAR_M2)
+    most_votes = floats(-1)
+    enemies, count = neighbours(world, 1 - side, us, reach_m)
+    for index in range(count):
+        slot = enemies[index].slot
+        enemy = world.units[slot]
+        gap_m2 = distance_m2(us, enemy)
+        is_nearby = (distance_m2(centre, enemy) <= radius_m2) & (gap_m2 < squared(reach_m))
+        is_nearby &= can_engage(us, enemy)
+
+        is_as_weak = (least_health == enemy.seen_health) & (gap_m2 < weakest_m2)
+        is_weaker = is_nearby & ((least_health > enemy.seen_health) | is_as_weak)
+        weakest = where(is_weaker, slot, weakest)
+        weakest_m2 = where(is_weaker, gap_m2, weakest_m2)
+        least_health = where(is_weaker, enemy.seen_health, least_health)
+
+        is_as_popular = (most_votes == enemy.votes) & (gap_m2 < favourite_m2)
+        is_more_popular = is_nearby & ((most_votes < enemy.votes) | is_as_popular)
+        favourite = where(is_more_popular, slot, favourite)
+        favourite_m2 = where(is_more_popular, gap_m2, favourite_m2)
+        most_votes = where(is_more_popular, enemy.votes, most_votes)
+
+    full_health = world.units[where(asking, weakest, first)].hit_points
+    return where(least_health < settings.finish_below_health * full_health, weakest, favourite)
+
+
+DESIGN = SkirmishDesign("kite", PARAMETERS, Settings, decide)

@@ -1,0 +1,64 @@
+"""Keeps surface units out of the polygons that a scenario closes to them."""
+
+from opfor.cgf.skirmish.state import Fences, Units, World
+from opfor.jit.kernel import inline, subroutine
+from opfor.jit.lanes import Floats, Mask, any_lane, sqrt, where
+
+_STAND_OFF = 0.05  # of each step along a fence, so that rounding never carries a unit through it
+
+
+@subroutine
+def slide_along_fences(
+    world: World, us: Units, east_m: Floats, north_m: Floats
+) -> tuple[Floats, Floats]:
+    """Where a step really ends. One that would cross a fence runs along it instead.
+
+    In a corner, where that step would cross another fence, the unit stays where it is.
+    """
+    step_east_m, step_north_m = east_m - us.east_m, north_m - us.north_m
+    step_m = sqrt(step_east_m * step_east_m + step_north_m * step_north_m)
+    has_slid = step_m < 0
+    for index in range(world.rules[0].fences):
+        fence = world.fences[index]
+        slides = _crosses(fence, us, east_m, north_m) & ~has_slid
+        if any_lane(slides):
+            along_east = fence.to_east_m - fence.from_east_m
+            along_north = fence.to_north_m - fence.from_north_m
+            share = step_m / sqrt(along_east * along_east + along_north * along_north)
+            is_forward = step_east_m * along_east + step_north_m * along_north >= 0
+            ahead = where(is_forward, share, -share) * (1 - _STAND_OFF)
+            left = where(_leftness(fence, us.east_m, us.north_m) > 0, share, -share) * _STAND_OFF
+            east_m = where(slides, us.east_m + ahead * along_east - left * along_north, east_m)
+            north_m = where(slides, us.north_m + ahead * along_north + left * along_east, north_m)
+            has_slid |= slides
+    if any_lane(has_slid):
+        is_stuck = would_cross_a_fence(world, us, east_m, north_m)
+        east_m, north_m = where(is_stuck, us.east_m, east_m), where(is_stuck, us.north_m, north_m)
+    return east_m, north_m
+
+
+@subroutine
+def would_cross_a_fence(world: World, us: Units, east_m: Floats, north_m: Floats) -> Mask:
+    crosses = us.domain < 0
+    for index in range(world.rules[0].fences):
+        crosses |= _crosses(world.fences[index], us, east_m, north_m)
+    return crosses
+
+
+@inline
+def _crosses(fence: Fences, us: Units, east_m: Floats, north_m: Floats) -> Mask:
+    """Whether the step from each unit's place to the new one touches the fence."""
+    changes_side = _leftness(fence, us.east_m, us.north_m) * _leftness(fence, east_m, north_m) <= 0
+    step_east_m, step_north_m = east_m - us.east_m, north_m - us.north_m
+    from_side = step_east_m * (fence.from_north_m - us.north_m)
+    from_side -= step_north_m * (fence.from_east_m - us.east_m)
+    to_side = step_east_m * (fence.to_north_m - us.north_m)
+    to_side -= step_north_m * (fence.to_east_m - us.east_m)
+    is_abreast = (from_side * to_side <= 0) & (from_side != to_side)
+    return changes_side & is_abreast & ((us.domain & fence.domains) != 0)
+
+
+@inline
+def _leftness(fence: Fences, east_m: Floats, north_m: Floats) -> Floats:
+    to_left = (north_m - fence.from_north_m) * (fence.to_east_m - fence.from_east_m)
+    return to_left - (east_m - fence.from_east_m) * (fence.to_north_m - fence.from_north_m)

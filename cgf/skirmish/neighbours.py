@@ -1,0 +1,88 @@
+"""Lists the living units of a side that may be near a block of units.
+
+A small battle lists them all, and a large one looks in a grid. Either way the list is in slot
+order and holds everyone in reach, so the stages that walk it give the same bits.
+"""
+
+from opfor.cgf.skirmish.state import Slots, Units, World
+from opfor.jit.kernel import inline, subroutine
+from opfor.jit.lanes import LANES, Floats, Ints, floats, ints, lane, lowest_bit
+from opfor.jit.maths import clip
+from opfor.jit.table import shifted
+
+_WORD = 32
+
+
+@inline
+def neighbours(world: World, side: int, us: Units, reach_m: Floats) -> tuple[Slots, int]:
+    """A list and its length, good until the next call. A lane with no reach needs nobody."""
+    if world.rules[0].grid_side == 0:
+        return shifted(world.roster, world.sides[side].first), world.sides[side].living
+    return world.found, _search_grid(world, side, us, reach_m)
+
+
+@inline
+def _square(world: World, east_m: Floats, north_m: Floats) -> tuple[Ints, Ints]:
+    """The column and row of a place. The outermost squares reach out for ever."""
+    rules = world.rules[0]
+    across = (east_m - rules.least_east_m) / (rules.most_east_m - rules.least_east_m)
+    along = (north_m - rules.least_north_m) / (rules.most_north_m - rules.least_north_m)
+    side = rules.grid_side
+    return ints(clip(across * side, 0, side - 1)), ints(clip(along * side, 0, side - 1))
+
+
+@inline
+def _first_square(world: World, side: int) -> int:
+    squares: int = world.rules[0].grid_side ** 2 + 1
+    return side * squares
+
+
+@subroutine
+def fill_grid(world: World, side: int) -> None:
+    """Sort the side's roster by square, by counting."""
+    grid, width = world.grid, world.rules[0].grid_side
+    starts = shifted(grid, _first_square(world, side))
+    first, living = world.sides[side].first, world.sides[side].living
+    for square in range(width * width + 1):
+        starts[square].start = 0
+    for index in range(first, first + living):
+        unit = world.units[world.roster[index].slot]
+        column, row = _square(world, floats(unit.east_m), floats(unit.north_m))
+        world.found[index].slot = lane(row * width + column, 0)
+        starts[world.found[index].slot].start += 1
+    starts[0].start += first
+    for square in range(width * width):
+        starts[square + 1].start += starts[square].start
+    for index in range(first, first + living):
+        entry = starts[world.found[index].slot]
+        entry.start -= 1
+        grid[entry.start].slot = world.roster[index].slot
+
+
+@subroutine
+def _search_grid(world: World, side: int, us: Units, reach_m: Floats) -> int:
+    grid, width = world.grid, world.rules[0].grid_side
+    starts = shifted(grid, _first_square(world, side))
+    safe_m = reach_m * 1.001 + 1  # beyond any rounding in the distance tests
+    west, south = _square(world, us.east_m - safe_m, us.north_m - safe_m)
+    east, north = _square(world, us.east_m + safe_m, us.north_m + safe_m)
+    lowest, highest = world.rules[0].slots, 0
+    for index in range(LANES):
+        if lane(reach_m, index) <= 0:
+            continue
+        for row in range(lane(south, index), lane(north, index) + 1):
+            begin = starts[row * width + lane(west, index)].start
+            for entry in range(begin, starts[row * width + lane(east, index) + 1].start):
+                slot = grid[entry].slot
+                grid[slot // _WORD].marks |= 1 << slot % _WORD
+                lowest, highest = min(lowest, slot), max(highest, slot)
+
+    count = 0
+    for word in range(lowest // _WORD, highest // _WORD + 1):
+        marks = grid[word].marks & 0xFFFFFFFF
+        grid[word].marks = 0
+        while marks:
+            world.found[count].slot = word * _WORD + lowest_bit(marks)
+            count += 1
+            marks &= marks - 1
+    return count

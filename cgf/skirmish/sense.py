@@ -1,0 +1,105 @@
+"""The first stage of a tick: who is alive, what shows of them, and whose enemy is nearest."""
+
+from opfor.cgf.skirmish.geometry import distance_m2
+from opfor.cgf.skirmish.influence import is_refresh_due, refresh_map
+from opfor.cgf.skirmish.neighbours import fill_grid, neighbours
+from opfor.cgf.skirmish.state import (
+    NO_CONTROLLER,
+    NOBODY,
+    OURS,
+    SHOWN_HEALTH,
+    THEIRS,
+    Units,
+    World,
+)
+from opfor.jit.kernel import inline, subroutine
+from opfor.jit.lanes import LANES, Floats, Ints, Mask, any_lane, floats, ints, where
+from opfor.jit.table import block
+
+
+@subroutine
+def muster(world: World) -> None:
+    """List each side's living. Every other part of sensing and deciding relies on the lists."""
+    for side in (OURS, THEIRS):
+        first = listed = world.sides[side].first
+        for slot in range(first, world.sides[side].end):
+            world.roster[listed].slot = slot
+            listed += world.units[slot].health > 0
+        world.sides[side].living = listed - first
+
+
+@subroutine
+def sense(world: World) -> None:
+    for side in (OURS, THEIRS):
+        for first in range(world.sides[side].first, world.sides[side].end, LANES):
+            _show(world, block(world.units, first))
+        if is_refresh_due(world):
+            refresh_map(world, side)
+        if world.rules[0].grid_side:
+            fill_grid(world, side)
+    for side in (OURS, THEIRS):
+        _count_targets(world, side)
+        for first in range(world.sides[side].first, world.sides[side].end, LANES):
+            _find_nearest(world, 1 - side, block(world.units, first))
+
+
+@inline
+def is_commanded(us: Units) -> Mask:
+    return (us.health > 0) & (us.controller != NO_CONTROLLER)
+
+
+@inline
+def can_engage(us: Units, enemy: Units) -> Mask:
+    return (us.engages & enemy.domain) != 0
+
+
+@inline
+def lookout_m(us: Units) -> Floats:
+    """How far each unit looks for a target. One with nothing to fire does not look."""
+    return where(is_commanded(us) & (us.rounds > 0), us.detection_range_m, 0.0)
+
+
+@inline
+def damage_level(us: Units) -> Ints:
+    health = us.health
+    return ints(health < us.hit_points) + ints(health <= 0.5 * us.hit_points) + ints(health <= 0)
+
+
+@inline
+def _show(world: World, us: Units) -> None:
+    us.votes = us.threats = 0
+    us.seen_health = us.health
+    if world.rules[0].hides_state:
+        level, shown = damage_level(us), floats(0)
+        for each in range(len(SHOWN_HEALTH)):
+            shown = where(level == each, SHOWN_HEALTH[each], shown)
+        us.seen_health = shown * us.hit_points
+
+
+@inline
+def _count_targets(world: World, side: int) -> None:
+    """Friends share their targets. Over DIS, an enemy's shows only when it shoots."""
+    first, hides_state = world.sides[side].first, world.rules[0].hides_state
+    for index in range(first, first + world.sides[side].living):
+        unit = world.units[world.roster[index].slot]
+        target = unit.target if unit.controller != NO_CONTROLLER else unit.last_shot_at
+        known = unit.last_shot_at if hides_state else target
+        if target != NOBODY:
+            world.units[target].votes += 1
+        if known != NOBODY:
+            world.units[known].threats += 1
+
+
+@inline
+def _find_nearest(world: World, enemy_side: int, us: Units) -> None:
+    reach_m = lookout_m(us)
+    nearest, nearest_m2 = ints(NOBODY), reach_m * reach_m
+    if any_lane(reach_m > 0):
+        enemies, count = neighbours(world, enemy_side, us, reach_m)
+        for index in range(count):
+            slot = enemies[index].slot
+            gap_m2 = distance_m2(us, world.units[slot])
+            is_closer = (gap_m2 < nearest_m2) & can_engage(us, world.units[slot])
+            nearest = where(is_closer, slot, nearest)
+            nearest_m2 = where(is_closer, gap_m2, nearest_m2)
+    us.nearest, us.nearest_m2 = nearest, nearest_m2

@@ -1,0 +1,241 @@
+"""Everything that a skirmish's kernels read and write.
+
+Units lie side by side in vector lanes. Each side owns a run of slots that begins on a block
+boundary. A slot whose health is zero takes no part, whether it holds a wreck or nothing. Sums
+and ties go in slot order, and nothing ever reorders the living, so results do not depend on
+which block or lane a unit is in.
+"""
+
+from typing import NamedTuple
+
+from opfor.jit.kernel import inline
+from opfor.jit.lanes import Floats, Ints
+from opfor.jit.table import Table, shifted
+
+NOBODY = -1
+OURS, THEIRS, BYSTANDERS = range(3)  # ours is the force that the scenario evolves
+SIDES = 3
+DOMAIN_BITS = {"land": 1, "sea": 2, "air": 4}
+LAND, SEA, AIR = DOMAIN_BITS.values()
+NO_CONTROLLER = 0
+SETTING_COLUMNS = 16
+FAR_M2 = 1e30
+
+# The health that DIS's damage levels (none, slight, moderate, destroyed) are taken to mean.
+SHOWN_HEALTH = (1.0, 0.75, 0.25, 0.0)
+
+
+class Units(Table, spare_columns=SETTING_COLUMNS - 1):
+    number: Ints  # from 1, in the scenario's order; 0 in a slot that it did not fill
+    owned: Ints  # only a unit's owner moves it, fires for it and assesses its damage
+    controller: Ints
+
+    east_m: Floats
+    north_m: Floats
+    up_m: Floats
+    heading_east: Floats  # a unit vector
+    heading_north: Floats
+    speed_mps: Floats
+    health: Floats  # in hit points
+    rounds: Floats  # infinite if the weapon never runs out
+    reload_left_ticks: Floats
+    east_mps: Floats  # how it really moved in the last tick, walls and slopes included
+    north_mps: Floats
+    up_mps: Floats
+
+    # Its order for this tick.
+    order_east: Floats  # the wanted heading, a unit vector
+    order_north: Floats
+    order_speed_mps: Floats
+    order_up_m: Floats
+    fire_at: Ints  # a slot
+
+    # What others can tell of it.
+    damage_level: Ints
+    seen_health: Floats
+    last_shot_at: Ints
+
+    # Its percept.
+    nearest: Ints  # the closest enemy that it detects and can engage
+    nearest_m2: Floats
+    votes: Floats  # how many enemies targeted it last tick
+    threats: Floats  # how many of those it knows of
+
+    # Its memory.
+    target: Ints
+    waypoint: Ints
+    route_end: Ints
+    route_pace: Floats
+    clearance_m: Floats  # of a surface unit, above the ground or the sea
+
+    # Its entry in the enemy's influence map.
+    mapped_east: Floats  # in cells
+    mapped_north: Floats
+    mapped_up: Floats
+    mapped_health: Floats  # a fraction
+
+    # The last answer that it had from the influence map, and the question.
+    asked_map: Ints
+    asked_east: Floats
+    asked_north: Floats
+    asked_up: Floats
+    asked_away_east: Floats
+    asked_away_north: Floats
+    answer_east_m: Floats
+    answer_north_m: Floats
+    answer_up_m: Floats
+
+    # Its type.
+    domain: Ints
+    hit_points: Floats
+    value: Floats
+    least_speed_mps: Floats
+    top_speed_mps: Floats
+    turn_cos: Floats  # of the most that it turns in a tick; below -1 if it turns at once
+    turn_sin: Floats
+    speed_step_mps: Floats
+    climb_step_m: Floats
+    least_height_m: Floats
+    top_height_m: Floats
+    arrival_m: Floats  # how near to a waypoint is near enough
+    detection_range_m: Floats
+    seek_range_m: Floats
+    mass_kg: Floats
+    repulsion_radius_m: Floats
+    engages: Ints  # domain bits
+    weapon_range_m: Floats
+    damage: Floats
+    reload_ticks: Floats
+    hit_probability: Floats
+
+    # Its controller's settings: where they start in `World.settings`, and a copy of the first few.
+    settings_row: Ints
+    settings: Floats
+
+
+class Sides(Table):
+    first: Ints
+    end: Ints  # nobody from here on is alive
+    limit: Ints  # the end of its slots
+    living: Ints
+    engaged: Ints  # for good, from the tick after one of its units fires or arrives
+    has_arrived: Ints  # at its approach point
+    map_number: Ints  # of the influence map that it is on; never repeats within a world
+
+
+class Clocks(Table):
+    tick: Ints
+    random_key: Ints
+    shots: Ints  # how many were fired in this tick
+
+
+class Shots(Table):
+    shooter: Ints  # slots
+    target: Ints
+    hit: Ints
+    damage: Floats
+
+
+class Rules(Table):
+    """One row, for all the battles of a world."""
+
+    slots: Ints  # in each battle
+    step_s: Floats
+    last_tick: Ints
+    hides_state: Ints  # as DIS does
+    counts_hit_points: Ints  # in the score, rather than value
+    cell_m: Floats
+    refresh_ticks: Ints
+    maps_made: Ints
+    least_east_m: Floats
+    most_east_m: Floats
+    least_north_m: Floats
+    most_north_m: Floats
+    least_up_m: Floats
+    most_up_m: Floats
+    last_east_cell: Floats
+    last_north_cell: Floats
+    last_up_cell: Floats
+    ground_columns: Ints
+    ground_rows: Ints
+    fences: Ints
+    grid_side: Ints  # cells along each edge of the neighbour grid; 0 compares all pairs
+    draws_layout: Ints
+    position_spread_m: Floats
+    heading_spread_rad: Floats
+
+
+class Values(Table):
+    value: Floats
+
+
+class Slots(Table):
+    slot: Ints
+
+
+class Waypoints(Table):
+    east_m: Floats
+    north_m: Floats
+
+
+class Fences(Table):
+    """The edges of keep-out polygons."""
+
+    from_east_m: Floats
+    from_north_m: Floats
+    to_east_m: Floats
+    to_north_m: Floats
+    domains: Ints
+
+
+class Grid(Table):
+    """Each side's living units, sorted by the square that they are in."""
+
+    start: Ints  # by side and square: where its units begin in `slot`
+    slot: Ints
+    marks: Ints  # one bit for each slot; all clear between searches
+
+
+class Surveys(Table):
+    """Answers from the influence maps, kept by a hash of the question."""
+
+    map_number: Ints
+    cell: Ints
+    up_and_ring: Ints
+    weight: Floats
+    reach: Floats
+    lowest: Floats
+    lowest_cells: Ints
+
+
+class World(NamedTuple):
+    # For each battle.
+    units: Units
+    sides: Sides
+    clocks: Clocks
+    shots: Shots
+    # The same for all battles.
+    rules: Rules
+    settings: Values
+    waypoints: Waypoints
+    ground: Values
+    fences: Fences
+    # Scratch, which the battles take turns to use.
+    roster: Slots  # each side's living, from its first slot on
+    found: Slots
+    close: Slots
+    grid: Grid
+    surveys: Surveys
+
+
+@inline
+def battle_of(world: World, index: int) -> World:
+    """The world with that battle's rows first. Every stage works on the first battle."""
+    first = index * world.rules[0].slots
+    return World(
+        shifted(world.units, first),
+        shifted(world.sides, index * SIDES),
+        shifted(world.clocks, index),
+        shifted(world.shots, first),
+        *world[4:],
+    )

@@ -1,0 +1,119 @@
+"""Turns what a controller intends into an order, by potential fields."""
+
+from typing import NamedTuple
+
+from opfor.cgf.skirmish.geometry import Place, distance_m2
+from opfor.cgf.skirmish.neighbours import neighbours
+from opfor.cgf.skirmish.state import NOBODY, Units, World
+from opfor.jit.kernel import inline
+from opfor.jit.lanes import Floats, Ints, Mask, any_lane, floats, lane_numbers, sqrt, where
+from opfor.jit.maths import maximum, power
+from opfor.jit.table import Table, block, columns_from
+
+PAPER_CELL_M = 64.0  # the fields work in the paper's distances, whatever the scenario's scale
+_LEAST_DISTANCE = 0.1
+
+
+class Fields(Table):
+    """The settings that every controller begins with."""
+
+    attraction_strength: Floats
+    attraction_exponent: Floats
+    repulsion_strength: Floats
+    repulsion_exponent: Floats
+
+
+_fields_of = columns_from("settings", Fields)
+
+
+class Intent(NamedTuple):
+    """What a controller wants of a block of units in this tick."""
+
+    target: Ints
+    fires: Mask
+    moves: Mask  # otherwise the unit holds
+    east_m: Floats  # the goal
+    north_m: Floats
+    up_m: Floats
+    pace: Floats  # a share of the top speed
+
+
+@inline
+def either(mask: Mask, yes: Intent, no: Intent) -> Intent:
+    return Intent(
+        where(mask, yes.target, no.target),
+        where(mask, yes.fires, no.fires),
+        where(mask, yes.moves, no.moves),
+        where(mask, yes.east_m, no.east_m),
+        where(mask, yes.north_m, no.north_m),
+        where(mask, yes.up_m, no.up_m),
+        where(mask, yes.pace, no.pace),
+    )
+
+
+@inline
+def steer(world: World, side: int, first: int, intent: Intent) -> None:
+    """Write the block's orders."""
+    us = block(world.units, first)
+    us.target, us.fire_at = intent.target, where(intent.fires, intent.target, NOBODY)
+    east, north, speed_mps = us.heading_east, us.heading_north, floats(0)
+    if any_lane(intent.moves):
+        force_east, force_north = _force(world, side, first, intent)
+        size = sqrt(force_east * force_east + force_north * force_north)
+        has_direction = intent.moves & (size > 0)
+        east = where(has_direction, force_east / size, east)
+        north = where(has_direction, force_north / size, north)
+        alignment = 0.5 + 0.5 * (east * us.heading_east + north * us.heading_north)
+        share = where(us.turn_cos < -1, intent.pace, intent.pace * alignment)
+        speed_mps = where(intent.moves, share * us.top_speed_mps, 0)
+    us.order_east, us.order_north, us.order_speed_mps = east, north, speed_mps
+    us.order_up_m = where(intent.moves, intent.up_m, us.up_m)
+
+
+@inline
+def _force(world: World, side: int, first: int, intent: Intent) -> tuple[Floats, Floats]:
+    """The level part of the goal's pull plus the push of crowding friends, up to a factor."""
+    us = block(world.units, first)
+    fields = _fields_of(us)
+    scale2 = floats(PAPER_CELL_M / world.rules[0].cell_m)
+    scale2 *= scale2
+    radius_m = where(intent.moves, us.repulsion_radius_m, 0)
+    radius_m2, slots = radius_m * radius_m, lane_numbers() + first
+
+    # Few friends are close, so pick them out first, with no branch to mispredict.
+    friends, count = neighbours(world, side, us, radius_m)
+    close_count, place = 0, Place(us.east_m, us.north_m, us.up_m)
+    for index in range(count):
+        slot = friends[index].slot
+        world.close[close_count].slot = slot
+        gap_m2 = distance_m2(place, world.units[slot])
+        close_count += any_lane((gap_m2 < radius_m2) & (slots != slot))
+
+    east_m, north_m = intent.east_m - us.east_m, intent.north_m - us.north_m
+    if close_count == 0:
+        return east_m, north_m
+    push_east = push_north = crowd = floats(0)
+    for index in range(close_count):
+        slot = world.close[index].slot
+        friend = world.units[slot]
+        gap_m2 = distance_m2(us, friend)
+        is_close = (gap_m2 < radius_m2) & (slots != slot)
+        falloff = _falloff(gap_m2 * scale2, fields.repulsion_exponent)
+        push = where(is_close, friend.mass_kg * falloff, 0)
+        push_east += push * (us.east_m - friend.east_m)
+        push_north += push * (us.north_m - friend.north_m)
+        crowd += where(is_close, 1.0, 0.0)
+
+    falloff = _falloff(distance_m2(intent, us) * scale2, fields.attraction_exponent)
+    # Alone, a unit needs no field, and gets the same bits as in a block where nobody is crowded.
+    pull = where(crowd > 0, (1 + crowd) * fields.attraction_strength * falloff, 1)
+    force_east = pull * east_m + fields.repulsion_strength * push_east
+    force_north = pull * north_m + fields.repulsion_strength * push_north
+    largest = where(crowd > 0, maximum(maximum(abs(force_east), abs(force_north)), 1e-30), 1)
+    return force_east / largest, force_north / largest  # so that their squares cannot overflow
+
+
+@inline
+def _falloff(distance_squared: Floats, exponent: Floats) -> Floats:
+    """`distance ** -exponent`, over the distance once more to make an offset a unit vector."""
+    return power(maximum(distance_squared, _LEAST_DISTANCE**2), -0.5 - 0.5 * exponent)

@@ -1,0 +1,93 @@
+"""Translates a scenario into the tables that kernels read."""
+
+import math
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from opfor.cgf.skirmish.state import DOMAIN_BITS, Fences, Rules, Values
+from opfor.scenarios.schema.skirmish import Skirmish
+from opfor.scenarios.schema.units import UnitType
+
+# The paper's Table 2: degrees a second, and metres a second squared.
+PHYSICS = {"p1": (60, 55), "p2": (75, 85), "p3": (90, 115), "p4": (1e9, 1e9)}
+MOST_CELLS_A_SIDE = 40_000  # so that a cell's number fits 32 bits
+
+
+def in_ticks(scenario: Skirmish, seconds: float) -> float:
+    return round(seconds / scenario.rules.step_s, 4)  # 1.1 s is 11 ticks, not a hair more
+
+
+def type_columns(scenario: Skirmish, unit_type: UnitType) -> dict[str, float]:
+    """The columns of `Units` that a unit's type decides, with full health and ammunition."""
+    step_s, weapon = scenario.rules.step_s, unit_type.weapon
+    own_rates = unit_type.turn_rate_dps, unit_type.acceleration_mps2
+    turn_dps, acceleration_mps2 = PHYSICS.get(scenario.rules.physics or "", own_rates)
+    turn_rad = math.radians(turn_dps * step_s)
+    turn_radius_m = unit_type.top_speed_mps / math.radians(turn_dps)
+    copied = "hit_points value least_speed_mps top_speed_mps least_height_m top_height_m"
+    copied += " detection_range_m seek_range_m mass_kg repulsion_radius_m"
+    return {name: getattr(unit_type, name) for name in copied.split()} | {
+        "domain": DOMAIN_BITS[unit_type.domain],
+        "health": unit_type.hit_points,
+        "turn_cos": math.cos(turn_rad) if turn_rad < math.pi else -2,
+        "turn_sin": math.sin(turn_rad) if turn_rad < math.pi else 0,
+        "speed_step_mps": acceleration_mps2 * step_s,
+        "climb_step_m": unit_type.climb_rate_mps * step_s,
+        "arrival_m": max(
+            2 * turn_radius_m, unit_type.repulsion_radius_m, unit_type.top_speed_mps * step_s
+        ),
+        "engages": sum({DOMAIN_BITS[domain] for domain in weapon.engages}) if weapon else 0,
+        "weapon_range_m": weapon.range_m if weapon else 0,
+        "damage": weapon.damage if weapon else 0,
+        "reload_ticks": in_ticks(scenario, weapon.reload_s) if weapon else 0,
+        "hit_probability": weapon.hit_probability if weapon else 0,
+        "rounds": (math.inf if weapon.ammunition is None else weapon.ammunition) if weapon else 0,
+    }
+
+
+def rules_of(scenario: Skirmish, ground: npt.NDArray[Any]) -> Rules:
+    area, rules, variation = scenario.map, scenario.rules, scenario.variation
+    widest_m = max(most - least for least, most in (area.east_m, area.north_m))
+    cell_m = max(scenario.influence_cell_m, widest_m / MOST_CELLS_A_SIDE)
+    table = Rules(1)
+    table.assign(
+        0,
+        step_s=rules.step_s,
+        last_tick=math.ceil(in_ticks(scenario, rules.duration_s)),
+        hides_state=rules.sensing == "dis",
+        counts_hit_points=rules.fitness == "damage",
+        cell_m=cell_m,
+        refresh_ticks=min(max(round(in_ticks(scenario, rules.influence_refresh_s)), 1), 2**30),
+        ground_rows=ground.shape[0],
+        ground_columns=ground.shape[1],
+        fences=sum(len(polygon.corners_m) for polygon in area.keep_out),
+        draws_layout=variation.layout == "drawn",
+        position_spread_m=cell_m / 2 if variation.position_m is None else variation.position_m,
+        heading_spread_rad=math.radians(variation.heading_deg),
+    )
+    for axis in ("east", "north", "up"):
+        least, most = getattr(area, f"{axis}_m")
+        last_cell = math.ceil((most - least) / cell_m) - 1
+        limits = {f"least_{axis}_m": least, f"most_{axis}_m": most, f"last_{axis}_cell": last_cell}
+        table.assign(0, **limits)
+    return table
+
+
+def fences_of(scenario: Skirmish) -> Fences:
+    edges = [
+        (*polygon.corners_m[index - 1], *corner, sum({DOMAIN_BITS[d] for d in polygon.domains}))
+        for polygon in scenario.map.keep_out
+        for index, corner in enumerate(polygon.corners_m)
+    ]
+    table = Fences(len(edges))
+    for (name, _), column in zip(Fences.columns, zip(*edges, strict=True), strict=False):
+        table.assign(slice(None), **{name: column})
+    return table
+
+
+def values_of(numbers: npt.NDArray[Any]) -> Values:
+    table = Values(numbers.size)
+    table.value[:] = numbers.ravel()
+    return table

@@ -1,0 +1,88 @@
+"""A tick as a list of stages, and how a battle stands. All the drivers share these."""
+
+import numpy as np
+
+from opfor.cgf.skirmish.combat import fire, take_hits
+from opfor.cgf.skirmish.decide import decide
+from opfor.cgf.skirmish.motion import move
+from opfor.cgf.skirmish.sense import sense
+from opfor.cgf.skirmish.state import OURS, THEIRS, Units, World
+from opfor.jit.kernel import inline, subroutine
+from opfor.jit.lanes import LANES, Ints, bits_of_floats, lane
+from opfor.jit.maths import scramble
+from opfor.jit.table import block
+
+_FIXED_POINT = 2.0**20  # sums of whole numbers come out the same in any order
+
+
+@inline
+def tick(world: World) -> None:
+    """Simulate one tick of a battle that has been mustered."""
+    sense(world)
+    decide(world)
+    fire(world)
+    take_hits(world)
+    move(world)
+
+
+@inline
+def is_decided(world: World) -> bool:
+    """Whether a mustered battle is over."""
+    is_wiped_out = world.sides[OURS].living == 0 or world.sides[THEIRS].living == 0
+    is_over: bool = is_wiped_out or world.clocks[0].tick >= world.rules[0].last_tick
+    return is_over
+
+
+@subroutine
+def judge(world: World, outcome: np.void) -> None:
+    """Fill in an OUTCOME. The score is the paper's Eq. 3 or Eq. 4, as a share of its maximum."""
+    our_worth, we_kept, we_live = _worth(world, OURS, False)
+    their_worth, they_kept, they_live = _worth(world, THEIRS, world.rules[0].counts_hit_points != 0)
+    outcome["score"] = (we_kept + their_worth - they_kept) / (our_worth + their_worth)
+    outcome["won"] = we_live and their_worth > 0 and not they_live
+    outcome["damage_dealt"] = (their_worth - they_kept) / max(their_worth, 1)
+    outcome["damage_taken"] = (our_worth - we_kept) / our_worth
+    outcome["ticks"] = world.clocks[0].tick
+    outcome["digest"] = _digest(world)
+
+
+@inline
+def _worth(world: World, side: int, in_hit_points: bool) -> tuple[int, int, bool]:
+    """What the side was worth at full health, what it is worth now, and whether any unit lives."""
+    whole, left, is_alive = 0, 0, False
+    for slot in range(world.sides[side].first, world.sides[side].limit):
+        unit = world.units[slot]
+        if unit.number:
+            worth = (unit.hit_points if in_hit_points else unit.value) * _FIXED_POINT
+            whole += int(worth)
+            left += int(worth * (np.float64(unit.health) / unit.hit_points))
+            is_alive |= unit.health > 0
+    return whole, left, is_alive
+
+
+@inline
+def _digest(world: World) -> np.uint64:
+    total = np.uint64(world.clocks[0].tick)
+    for first in range(0, world.sides[THEIRS].limit, LANES):
+        units = block(world.units, first)
+        high, low = _fingerprints(units, 1), _fingerprints(units, 2)
+        for index in range(LANES):
+            if lane(units.number, index):
+                total += np.uint64(lane(high, index) << 32 ^ lane(low, index))
+    return total
+
+
+@inline
+def _fingerprints(units: Units, salt: int) -> Ints:
+    mixed = scramble(units.number * 4 + salt)
+    for column in (
+        units.east_m,
+        units.north_m,
+        units.up_m,
+        units.heading_east,
+        units.heading_north,
+        units.speed_mps,
+        units.health,
+    ):
+        mixed = scramble(mixed ^ bits_of_floats(column + 0))  # adding zero turns -0 into 0
+    return mixed

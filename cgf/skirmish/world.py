@@ -1,0 +1,194 @@
+"""A skirmish scenario as tables, and battles of it that a driver steps tick by tick.
+
+    field = Battlefield(scenario, remote_slots=100)
+    battle = Stepper(field, ours, theirs, Battles.each(seed, [0]))
+    while not battle.decided()[0]:
+        battle.run(TICK)
+    battle.outcomes()[0]
+
+`battle.units` has a row for each slot, and a driver may read and write its columns between
+ticks (see `state.py`). A stepped battle never moves a unit to another slot:
+
+- `field.slots[n]` is the slot of the scenario's unit number n + 1.
+- `field.remote_slots[side]` are empty. To fill one, assign it `field.type_columns[name]` and keep
+  its place and health up to date. Zero health empties a slot, or takes any unit out of the fight.
+- Clear `owned` for a unit that someone else moves, and `controller` if they command it too.
+- After FIRE, the first `clocks.shots` rows of `shots` are the tick's. SETTLE applies those that
+  hit an owned unit, and updates `damage_level`. To hold fire, set `fire_at` to NOBODY between
+  DECIDE and FIRE.
+"""
+
+import itertools
+import math
+
+import numpy as np
+import numpy.typing as npt
+
+from opfor.cgf.arena import OUTCOME, Battles, Indices, Outcomes
+from opfor.cgf.controller import Candidates, Controller
+from opfor.cgf.skirmish import state, stepping
+from opfor.cgf.skirmish.decide import CONTROLLER_NUMBERS
+from opfor.cgf.skirmish.design import SkirmishDesign
+from opfor.cgf.skirmish.influence import SURVEYS_KEPT
+from opfor.cgf.skirmish.state import BYSTANDERS, NOBODY, OURS, SIDES, THEIRS, Units, World
+from opfor.cgf.skirmish.tables import fences_of, rules_of, type_columns, values_of
+from opfor.jit.lanes import LANES
+from opfor.scenarios.ground import ground_heights
+from opfor.scenarios.layout import lay_out
+from opfor.scenarios.load import Scenario
+from opfor.scenarios.schema.skirmish import Skirmish
+
+GRID_FROM_SLOTS = 600  # below this, comparing all pairs is quicker
+_MOST_SQUARES_A_SIDE = 256
+
+
+class Battlefield:
+    """The parts of a world that depend only on the scenario."""
+
+    def __init__(self, scenario: Scenario[Skirmish], remote_slots: int = 0) -> None:
+        """`remote_slots` is how many empty slots each of the two fighting sides gets."""
+        self.settings = settings = scenario.settings
+        self.layout = lay_out(scenario)
+        self.type_columns = {
+            name: type_columns(settings, each) for name, each in settings.unit_types.items()
+        }
+        groups = settings.groups
+        self.type_names = np.array([group.type for group in groups])[self.layout.group]
+        side_of = {settings.force: OURS, settings.enemy_force: THEIRS}
+        self.sides = np.array([side_of.get(g.force, BYSTANDERS) for g in groups])[self.layout.group]
+
+        self.slots = np.zeros(len(self.sides), np.int64)
+        self.remote_slots: list[Indices] = []
+        self._bounds = [0]
+        for side in range(SIDES):
+            first, members = self._bounds[-1], self.sides == side
+            filled = first + int(members.sum())
+            self.slots[members] = np.arange(first, filled)
+            empty = 0 if side == BYSTANDERS else remote_slots
+            self.remote_slots.append(np.arange(filled, filled + empty))
+            self._bounds.append(math.ceil((filled + empty) / LANES) * LANES)
+        self.slot_count = self._bounds[-1]
+
+        heights = ground_heights(scenario)
+        self.rules = rules_of(settings, heights)
+        self.rules.slots[0] = self.slot_count
+        if self.slot_count >= GRID_FROM_SLOTS:
+            self.rules.grid_side[0] = min(math.isqrt(self.slot_count), _MOST_SQUARES_A_SIDE)
+        self._ground, self._fences = values_of(heights), fences_of(settings)
+        self._units = self._written_units()
+        self._waypoints = self._lay_routes()
+
+    def _written_units(self) -> Units:
+        units, layout, slots = Units(self.slot_count), self.layout, self.slots
+        every = slice(None)
+        units.assign(every, hit_points=1, heading_north=1, fire_at=NOBODY)
+        units.assign(every, target=NOBODY, last_shot_at=NOBODY)
+        for name in set(self.type_names):
+            units.assign(slots[self.type_names == name], **self.type_columns[name])
+        speeds_mps = np.array([group.speed_mps for group in self.settings.groups])[layout.group]
+        units.assign(
+            slots,
+            number=np.arange(len(slots)) + 1,
+            owned=1,
+            east_m=layout.east_m,
+            north_m=layout.north_m,
+            up_m=layout.up_m,
+            heading_east=np.sin(layout.heading_rad),
+            heading_north=np.cos(layout.heading_rad),
+            speed_mps=np.clip(speeds_mps, units.least_speed_mps[slots], units.top_speed_mps[slots]),
+        )
+        return units
+
+    def _lay_routes(self) -> state.Waypoints:
+        """Give each unit its group's route, shifted by its place in the formation."""
+        units, groups = self._units, self.settings.groups
+        routes, used = [np.zeros((0, 2))], 0
+        for slot, index in zip(self.slots.tolist(), self.layout.group.tolist(), strict=True):
+            if (group := groups[index]).route_m:
+                shift_m = units.east_m[slot] - group.east_m, units.north_m[slot] - group.north_m
+                routes.append(np.add(group.route_m, shift_m))
+                top_mps = max(units.top_speed_mps[slot], 1e-6)
+                units.route_pace[slot] = min((group.route_speed_mps or top_mps) / top_mps, 1)
+                units.waypoint[slot] = used
+                units.route_end[slot] = used = used + len(group.route_m)
+        east_m, north_m = np.concatenate(routes).T
+        waypoints, area = state.Waypoints(used), self.settings.map
+        waypoints.east_m[:] = np.clip(east_m, area.east_m[0], area.east_m[1])
+        waypoints.north_m[:] = np.clip(north_m, area.north_m[0], area.north_m[1])
+        return waypoints
+
+    def make_world(
+        self, ours: Candidates, theirs: Controller, battles: int = 1
+    ) -> tuple[World, Units, int]:
+        """A world with room for some battles, the units that each starts from, and how many rows
+        of `World.settings` lie between one of our candidates and the next."""
+        written, all_settings, first_row = self._units.copy(), [], 0
+        for side, candidates in ((THEIRS, theirs), (OURS, ours)):
+            design = candidates.design
+            assert isinstance(design, SkirmishDesign)
+            settings = design.settings(candidates.values)
+            for name in set(self.type_names[self.sides == side]):
+                slots = self.slots[(self.sides == side) & (self.type_names == name)]
+                row = first_row + candidates.set_for(name) * settings.shape[-1]
+                written.assign(slots, controller=CONTROLLER_NUMBERS[design.kind], settings_row=row)
+            all_settings.append(settings.ravel())
+            first_row += settings.size
+
+        slots, squares = self.slot_count, int(self.rules.grid_side[0]) ** 2 + 1
+        sides = state.Sides(battles * SIDES)
+        sides.first[:], sides.limit[:] = np.tile(
+            list(itertools.pairwise(self._bounds)), (battles, 1)
+        ).T
+        world = World(
+            Units(battles * slots),
+            sides,
+            state.Clocks(battles),
+            state.Shots(battles * slots),
+            self.rules.copy(),
+            values_of(np.concatenate(all_settings)),
+            self._waypoints,
+            self._ground,
+            self._fences,
+            roster=state.Slots(slots),
+            found=state.Slots(slots),
+            close=state.Slots(slots),
+            grid=state.Grid(max(slots, 2 * squares)),
+            surveys=state.Surveys(SURVEYS_KEPT),
+        )
+        return world, written, settings[0].size
+
+
+class Stepper:
+    """Battles that advance a stage at a time. Battle b's rows start at `b * field.slot_count`."""
+
+    def __init__(
+        self, field: Battlefield, ours: Candidates, theirs: Controller, battles: Battles
+    ) -> None:
+        self.field = field
+        self.world, self.written, self._stride = field.make_world(ours, theirs, len(battles))
+        self.units, self.shots, self.clocks = self.world.units, self.world.shots, self.world.clocks
+        self.every = np.arange(len(battles), dtype=np.int64)
+        self.start(battles)
+
+    def start(self, battles: Battles, places: Indices | None = None) -> None:
+        """Begin these battles afresh, from `written`, in the given places or else in all."""
+        rows = battles.candidates * self._stride
+        keys, varies = battles.random_keys(), battles.numbers != 0
+        stepping.start(self.world, self.written, self._or_all(places), keys, varies, rows)
+
+    def run(self, stages: int = stepping.TICK, places: Indices | None = None) -> None:
+        stepping.run(self.world, self._or_all(places), stages)
+
+    def decided(self, places: Indices | None = None) -> npt.NDArray[np.bool_]:
+        decided = np.zeros(len(self._or_all(places)), np.bool_)
+        stepping.find_decided(self.world, self._or_all(places), decided)
+        return decided
+
+    def outcomes(self, places: Indices | None = None) -> Outcomes:
+        """How the battles stand now. Counting `live_unit_ticks` is left to the driver."""
+        outcomes = np.zeros(len(self._or_all(places)), OUTCOME)
+        stepping.judge_all(self.world, self._or_all(places), outcomes)
+        return outcomes
+
+    def _or_all(self, places: Indices | None) -> Indices:
+        return self.every if places is None else places
