@@ -1,5 +1,6 @@
 """What the evaluation harness needs of a world: a scenario made ready to play."""
 
+import hashlib
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -77,6 +78,20 @@ class Arena(ABC):
     def unit_types(self) -> Sequence[str]:
         """The types that evolve a set of parameters each."""
         return ("",)
+
+    def fingerprint(self) -> str:
+        """Changes with anything that could change a score, but not with a comment or a move."""
+        unscored = {"description", "controller", "opponent", "origin", "dis", "munitions"}
+        settings = self.scenario.settings.model_dump_json(exclude=unscored).encode()
+        return hashlib.sha256(settings + self._other_inputs()).hexdigest()[:16]
+
+    def _other_inputs(self) -> bytes:
+        """What the files that the scenario names contribute."""
+        return b""
+
+    def scale(self) -> dict[str, float]:
+        """What a reader of a controller evolved here needs, to turn its values into metres."""
+        return {}
 
     @abstractmethod
     def play(self, candidates: Candidates, battles: Battles) -> Outcomes:

@@ -96,6 +96,7 @@ class Controller(Candidates):
         if self.made:
             document["made"] = dict(self.made)
         usual, *others = (self.design.write(values) for values in self.values[0])
+        document.add(tomlkit.nl())
         document["parameters"] = usual
         if others:
             usual.comment("for every unit type that is not named below")

@@ -6,12 +6,14 @@ from typing import Any, Generic, TypeVar
 
 from opfor.errors import OpforError, suggest
 from opfor.scenarios.catalogue import CONTROLLERS, SCENARIOS
+from opfor.scenarios.schema.asteroids import Asteroids
 from opfor.scenarios.schema.base import ScenarioFile, tidy_word
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.toml_file import TomlFile
 
 SCHEMAS: dict[str, type[ScenarioFile]] = {
     "skirmish": Skirmish,
+    "asteroids": Asteroids,
 }
 
 S = TypeVar("S", bound=ScenarioFile)
@@ -28,6 +30,11 @@ class Scenario(Generic[S]):
     @property
     def name(self) -> str:
         return self.file.path.stem
+
+    @property
+    def short_name(self) -> str:
+        """As a command in the scenario's own folder would name it."""
+        return self.name if self.file.path.parent == SCENARIOS.folder else self.file.path.name
 
     def controller_path(self, key: str) -> Path:
         """The controller file that a key of the scenario names."""

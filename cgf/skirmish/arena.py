@@ -1,6 +1,7 @@
 """The skirmish as the evaluation harness sees it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,13 @@ class SkirmishArena(Arena):
         settings = self.field.settings
         ours = settings.types_in(settings.force)
         return [name for name in ours if settings.unit_types[name].weapon] or ours[:1]
+
+    def _other_inputs(self) -> bytes:
+        opponent = replace(self.opponent, made={}).to_toml()
+        return opponent.encode() + self.field.ground.value.tobytes()
+
+    def scale(self) -> dict[str, float]:
+        return {"cell_m": round(float(self.field.rules.cell_m[0]), 1)}
 
     def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
         world, written, stride = self.field.make_world(candidates, self.opponent)

@@ -41,7 +41,7 @@ def play_battles(
 
 @subroutine
 def _close_ranks(world: World, side: int, spare: Units) -> None:
-    """Move the side's dead behind its living, if that frees a block. The living keep their order."""
+    """Move the dead behind the living, if that frees a block. The living keep their order."""
     state, moved_to = world.sides[side], world.found
     needed = -(-state.living // LANES) * LANES
     if state.first + needed >= state.end:

@@ -74,7 +74,7 @@ class Battlefield:
         self.rules.slots[0] = self.slot_count
         if self.slot_count >= GRID_FROM_SLOTS:
             self.rules.grid_side[0] = min(math.isqrt(self.slot_count), _MOST_SQUARES_A_SIDE)
-        self._ground, self._fences = values_of(heights), fences_of(settings)
+        self.ground, self._fences = values_of(heights), fences_of(settings)
         self._units = self._written_units()
         self._waypoints = self._lay_routes()
 
@@ -147,7 +147,7 @@ class Battlefield:
             self.rules.copy(),
             values_of(np.concatenate(all_settings)),
             self._waypoints,
-            self._ground,
+            self.ground,
             self._fences,
             roster=state.Slots(slots),
             found=state.Slots(slots),

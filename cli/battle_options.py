@@ -1,0 +1,14 @@
+"""Options shared by the commands that play battles."""
+
+import click
+
+scenarios_argument = click.argument("scenarios", metavar="SCENARIO...", nargs=-1, required=True)
+controller_option = click.option(
+    "--controller", help="A controller file or bundled name.  [default: the scenario's]"
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 1024), help="Threads to use.  [default: one for each core]"
+)

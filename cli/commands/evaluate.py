@@ -1,0 +1,33 @@
+from typing import Any
+
+import click
+
+from opfor.cli.battle_options import controller_option, jobs_option, scenarios_argument, seed_option
+from opfor.cli.output import json_option, print_json, say
+
+
+@click.command()
+@scenarios_argument
+@controller_option
+@click.option("--battles", type=int, default=100, show_default=True, help="In each scenario.")
+@seed_option
+@jobs_option
+@json_option
+def command(as_json: bool, **options: Any) -> None:
+    """Score a controller."""
+    from dataclasses import asdict
+
+    from opfor.cli.progress import showing_progress
+    from opfor.evolve.evaluation import evaluate, show_score, show_with_interval
+
+    with showing_progress() as watcher:
+        result = evaluate(**options, watcher=watcher)
+    if as_json:
+        print_json(asdict(result))
+        return
+    say(f"score    {show_with_interval(result)}")
+    for name, score in result.by_scenario if len(result.by_scenario) > 1 else ():
+        say(f"         {show_score(score, result.scores_are_shares)} on {name}")
+    say(f"median   {show_score(result.median, result.scores_are_shares)}")
+    say(f"wins     {show_score(result.win_rate, True)} of {result.battles:,}")
+    say(f"digest   {result.digest}")

@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from opfor.cli.battle_options import jobs_option, scenarios_argument, seed_option
+from opfor.cli.output import json_option, print_json, say
+
+
+@click.command()
+@scenarios_argument
+@click.option("--out", required=True, type=click.Path(file_okay=False), help="The run's folder.")
+@click.option("--optimiser", help="`ga` is the paper's.  [default: the best for the world]")
+@click.option("--like", help="Evolve this controller's design.  [default: the scenario's]")
+@click.option("--generations", type=click.IntRange(0), help="After the first, random one.")
+@click.option("--budget", type=click.IntRange(1), help="The most battles to spend.")
+@seed_option
+@jobs_option
+@json_option
+def command(as_json: bool, **options: Any) -> None:
+    """Evolve a controller. The same command resumes."""
+    from dataclasses import asdict
+
+    from opfor.cli.progress import showing_progress
+    from opfor.evolve.evaluation import show_score
+    from opfor.evolve.run import evolve
+
+    with showing_progress() as watcher:
+        result = evolve(**options, watcher=watcher)
+    if as_json:
+        print_json(
+            asdict(result) | {"controller": str(result.controller), "report": str(result.report)}
+        )
+        return
+    best, held_out, baseline = (
+        show_score(score, result.scores_are_shares)
+        for score in (result.best_score, result.held_out_score, result.baseline_score)
+    )
+    say(f"Fitness {best} after {result.generations} generations and {result.battles:,} battles.")
+    say(f"On new battles it scores {held_out}, and {result.baseline} scores {baseline}.")
+    say(f"controller  {result.controller}\nreport      {result.report}")

@@ -1,0 +1,81 @@
+"""`evaluate`: how well one controller does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from opfor.cgf.arena import Battles, Outcomes
+from opfor.cgf.controller import Controller
+from opfor.errors import OpforError
+from opfor.evolve.harness import Harness, ScenarioName
+from opfor.evolve.intervals import mean_of
+from opfor.evolve.progress import Watcher, counter, ignore
+
+MAX_BATTLES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    score: float  # the mean: a share of the maximum in a skirmish, points in Asteroids
+    score_interval: tuple[float, float]  # 95 %
+    scores_are_shares: bool
+    median: float
+    win_rate: float
+    battles: int
+    ticks: int
+    live_unit_ticks: int
+    digest: str  # a hash of the final states
+    by_scenario: list[tuple[str, float]]
+
+
+def evaluate(
+    scenarios: ScenarioName | Sequence[ScenarioName],
+    controller: str | Path | Controller | None = None,
+    *,
+    battles: int = 100,
+    seed: int = 0,
+    jobs: int | None = None,
+    watcher: Watcher = ignore,
+) -> Evaluation:
+    """Play the first `battles` battles of each scenario, by default with its own controller."""
+    if not 1 <= battles <= MAX_BATTLES:
+        raise OpforError(f"battles = {battles:,} should be from 1 to {MAX_BATTLES:,}.")
+    harness, each = Harness(scenarios, jobs), Battles.each(seed, np.arange(battles))
+    players = [(arena, arena.controller(controller)) for arena in harness.arenas]
+    count = counter(watcher, "Playing battles", battles * len(players))
+    outcomes = [harness.play_arena(arena, player, each, count) for arena, player in players]
+    return summarise_outcomes(harness, np.stack(outcomes))
+
+
+def summarise_outcomes(harness: Harness, outcomes: Outcomes) -> Evaluation:
+    """`outcomes` are by scenario and battle."""
+    scores, arenas = outcomes["score"], harness.arenas
+    mean = mean_of(scores.mean(axis=0))
+    return Evaluation(
+        score=mean.value,
+        score_interval=(mean.low, mean.high),
+        scores_are_shares=arenas[0].scores_are_shares,
+        median=float(np.median(scores)),
+        win_rate=float(outcomes["won"].mean()),
+        battles=outcomes.size,
+        ticks=int(outcomes["ticks"].sum()),
+        live_unit_ticks=int(outcomes["live_unit_ticks"].sum()),
+        digest=f"{int(outcomes['digest'].sum()):016x}",
+        by_scenario=[
+            (a.scenario.name, float(s.mean())) for a, s in zip(arenas, scores, strict=True)
+        ],
+    )
+
+
+def show_score(score: float, is_share: bool) -> str:
+    return f"{100 * score:.1f} %" if is_share else f"{score:,.0f}"
+
+
+def show_with_interval(evaluation: Evaluation) -> str:
+    score, low, high = (
+        show_score(value, evaluation.scores_are_shares)
+        for value in (evaluation.score, *evaluation.score_interval)
+    )
+    return score if low == high else f"{score} ({low} to {high})"

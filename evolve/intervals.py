@@ -1,0 +1,39 @@
+"""Estimates with 95 % intervals."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+import numpy.typing as npt
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def mean_of(samples: npt.ArrayLike) -> Estimate:
+    """Student's interval. That of a single sample has no width."""
+    values = np.asarray(samples, float).ravel()
+    mean, freedom = float(values.mean()), len(values) - 1
+    if not freedom:
+        return Estimate(mean, mean, mean)
+    margin = _student(freedom) * float(values.std(ddof=1)) / len(values) ** 0.5
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def _student(freedom: int) -> float:
+    """The 97.5th percentile of t (Abramowitz and Stegun 26.7.5, which is poor below three)."""
+    if freedom < 3:
+        return (12.706, 4.303)[freedom - 1]
+    terms = (
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+    )
+    return _Z + sum(term / float(freedom**order) for order, term in enumerate(terms, 1))

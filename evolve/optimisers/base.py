@@ -1,0 +1,44 @@
+"""The ask/tell interface. An optimiser proposes and learns, and never plays a battle."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import numpy.typing as npt
+
+from opfor.cgf.arena import Indices
+from opfor.cgf.controller import Candidates
+from opfor.evolve.genome import SearchSpace
+
+Scores = npt.NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    candidates: Candidates
+    battles: Indices  # the numbers of those that every candidate plays, in every scenario
+
+
+class Optimiser(ABC):
+    """The same seed and the same scores must give the same proposals: runs resume by replay."""
+
+    generations: ClassVar[int]  # by default, after the first, random one
+
+    def __init__(self, space: SearchSpace, seed: int) -> None:
+        self.space, self.random = space, np.random.default_rng(seed)
+
+    @abstractmethod
+    def ask(self) -> Proposal: ...
+
+    @abstractmethod
+    def tell(self, scores: Scores) -> dict[str, float]:
+        """Take the last proposal's scores, by candidate, scenario and battle.
+
+        Returns this generation's point on each curve to plot: "best" and "mean" at least. Curves
+        whose names begin with "diversity" are not scores, and get their own axis.
+        """
+
+    @abstractmethod
+    def finalists(self) -> tuple[Candidates, Scores]:
+        """The best so far, best first, and their fitness. Of several, validation picks one."""

@@ -1,0 +1,115 @@
+"""`evolve`: a search from start to finish, with its folder, its final test and its report."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from opfor.errors import OpforError, suggest
+from opfor.evolve.evaluation import summarise_outcomes
+from opfor.evolve.genome import SearchSpace
+from opfor.evolve.harness import Harness, ScenarioName
+from opfor.evolve.optimisers import OPTIMISERS
+from opfor.evolve.progress import Progress, Watcher, counter, ignore
+from opfor.evolve.report import render_report
+from opfor.evolve.run_folder import open_run
+from opfor.evolve.search import FIRST_TEST_BATTLE, search
+
+TEST_BATTLES = 200  # in each scenario
+
+
+@dataclass(frozen=True)
+class Evolved:
+    best_score: float  # the winner's training fitness
+    held_out_score: float  # on battles that played no part in choosing it
+    held_out_interval: tuple[float, float]  # 95 %
+    baseline: str
+    baseline_score: float  # on the same battles
+    scores_are_shares: bool
+    generations: int
+    battles: int  # in search and validation
+    test_battles: int
+    controller: Path
+    report: Path
+
+
+def evolve(
+    scenarios: ScenarioName | Sequence[ScenarioName],
+    out: str | Path,
+    *,
+    optimiser: str | None = None,
+    like: str | Path | None = None,
+    generations: int | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    watcher: Watcher = ignore,
+) -> Evolved:
+    """Evolve one controller for all the scenarios, into `out/best.toml` and `out/report.html`.
+
+    It has the design of the controller `like`, by default the first scenario's, but none of its
+    values. The same call resumes, and one with more generations or budget carries on.
+    """
+    harness = Harness(scenarios, jobs)
+    arena = harness.arenas[0]
+    choices = OPTIMISERS[arena.scenario.world]
+    name = (optimiser or next(iter(choices))).lower()
+    if name not in choices:
+        raise OpforError(f'"{name}" is not an optimiser of this world. {suggest(name, choices)}')
+    space = SearchSpace(arena.controller(like).design, harness.unit_types)
+    options = {"optimiser": name, "like": like, "generations": generations, "budget": budget}
+    command = _command(harness, options | {"seed": seed})
+    asked = {
+        "optimiser": name,
+        "seed": seed,
+        "controller": f"{space.design.kind} with {len(space.design.parameters)} parameters",
+        "scenarios": [each.fingerprint() for each in harness.arenas],
+    }
+
+    with open_run(Path(out), asked) as folder:
+        found = search(
+            harness, choices[name](space, seed), seed, generations, budget, folder, watcher
+        )
+        test_battles = 2 * TEST_BATTLES * len(harness.arenas)
+        count = counter(watcher, "Testing on new battles", test_battles)
+        winner_outcomes, baseline_outcomes = (
+            harness.play(player, seed, FIRST_TEST_BATTLE + np.arange(TEST_BATTLES), count)[0]
+            for player in (found.controller, arena.controller(arena.baseline))
+        )
+        held_out = summarise_outcomes(harness, winner_outcomes)
+        made = {
+            "command": command,
+            "battles": found.battles,
+            "best_score": round(found.fitness, 4),
+            "held_out_score": round(held_out.score, 4),
+            **arena.scale(),
+        }
+        found = replace(found, controller=replace(found.controller, made=made))
+        controller = folder.write("best.toml", found.controller.to_toml())
+        watcher(Progress("Writing the report", 0, 1))
+        page = render_report(harness, found, seed, winner_outcomes, baseline_outcomes)
+        report = folder.write("report.html", page)
+        watcher(Progress("Writing the report", 1, 1))
+    return Evolved(
+        best_score=found.fitness,
+        held_out_score=held_out.score,
+        held_out_interval=held_out.score_interval,
+        baseline=arena.baseline,
+        baseline_score=float(baseline_outcomes["score"].mean()),
+        scores_are_shares=arena.scores_are_shares,
+        generations=len(found.curves["best"]) - 1,
+        battles=found.battles,
+        test_battles=test_battles,
+        controller=controller,
+        report=report,
+    )
+
+
+def _command(harness: Harness, options: dict[str, object]) -> str:
+    """The command that repeats the run. It names files without their folders, which are private."""
+    words = ["opfor", "evolve", *(arena.scenario.short_name for arena in harness.arenas)]
+    for flag, value in (options | {"out": "run"}).items():
+        words += [] if value is None else [f"--{flag}", Path(str(value)).name]
+    return shlex.join(words)
