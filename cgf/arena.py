@@ -74,6 +74,9 @@ class Arena(ABC):
         path = self.scenario.controller_path("controller") if own else CONTROLLERS.find(given or "")
         return read_controller(path, self.designs)
 
+    def design_to_evolve(self, like: str | Path | None = None) -> Design:
+        return self.controller(like).design
+
     @property
     def unit_types(self) -> Sequence[str]:
         """The types that evolve a set of parameters each."""
@@ -82,8 +85,8 @@ class Arena(ABC):
     def fingerprint(self) -> str:
         """Changes with anything that could change a score, but not with a comment or a move."""
         unscored = {"description", "controller", "opponent", "origin", "dis", "munitions"}
-        settings = self.scenario.settings.model_dump_json(exclude=unscored).encode()
-        return hashlib.sha256(settings + self._other_inputs()).hexdigest()[:16]
+        settings = self.scenario.settings.model_dump_json(exclude=unscored, exclude_defaults=True)
+        return hashlib.sha256(settings.encode() + self._other_inputs()).hexdigest()[:16]
 
     def _other_inputs(self) -> bytes:
         """What the files that the scenario names contribute."""

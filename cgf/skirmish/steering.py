@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from opfor.cgf.skirmish.geometry import Place, distance_m2
 from opfor.cgf.skirmish.neighbours import neighbours
-from opfor.cgf.skirmish.state import NOBODY, Units, World
+from opfor.cgf.skirmish.state import NOBODY, World
 from opfor.jit.kernel import inline
 from opfor.jit.lanes import Floats, Ints, Mask, any_lane, floats, lane_numbers, sqrt, where
 from opfor.jit.maths import maximum, power
