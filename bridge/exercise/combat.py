@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opfor.bridge.datagrams import Indices, Mask, Records
+from opfor.bridge.dis.entities import NO_ROW
 from opfor.bridge.dis.fields import id_keys
 from opfor.bridge.dis.geodesy import Floats
 from opfor.bridge.dis.layouts import PduType
@@ -14,6 +15,7 @@ from opfor.bridge.dis.timestamps import seconds_between
 from opfor.bridge.exercise.membership import Membership
 from opfor.bridge.exercise.publisher import Roster
 from opfor.bridge.exercise.recent import Recent
+from opfor.bridge.exercise.remote import RemoteEntities
 
 ENTITY_IMPACT, GROUND_IMPACT, DUD, WATER_IMPACT, AIR_BURST = 1, 3, 6, 24, 25
 NOBODY = -1
@@ -43,9 +45,12 @@ class Shots:
 class Impacts:
     """Others' rounds that went off, once each. The owner of an entity assesses its damage."""
 
-    struck: Indices  # the row of the roster that took a direct hit, or `NOBODY`
+    aimed_at: Indices  # a row of the roster, or `NOBODY`
+    struck: Indices  # the same, for direct hits only
+    shooter: Indices  # a row of the remote entities' table, or `NO_ROW`
     position_m: Floats  # [n, 3] on the map
     munition_type: NDArray[np.uint64]
+    shooter_type: NDArray[np.uint64]  # its entity type, or 0
 
 
 class Gunnery:
@@ -92,19 +97,26 @@ class Incoming:
     def __init__(self, membership: Membership, frame: MapFrame, roster: Roster) -> None:
         self._membership, self._frame, self._roster = membership, frame, roster
         self._stamps = Recent[int](REMEMBERED_S, REMEMBERED_DETONATIONS)  # by event
-        self.repeats = 0
+        self.heard = self.repeats = self.direct_hits = 0
 
-    def impacts(self, detonations: Records, now_s: float) -> Impacts:
+    def impacts(self, detonations: Records, remote: RemoteEntities, now_s: float) -> Impacts:
         self._stamps.forget(now_s)
         live = detonations[~np.isin(detonations["result"], _HARMLESS)]
         live = live[self._first_heard(live, now_s)]
         rows, known = self._roster.find(live["target_id"][:, 2])
-        direct = known & self._membership.owns(live["target_id"])
-        direct &= np.isin(live["result"], _DIRECT_HITS)
+        at_us = known & self._membership.owns(live["target_id"])
+        direct = at_us & np.isin(live["result"], _DIRECT_HITS)
+        shooter = remote.table.find(id_keys(live["shooter_id"], live["exercise"]))
+        shooter_type = remote.table.state["entity_type"][shooter] * (shooter != NO_ROW)
+        self.heard += len(detonations)
+        self.direct_hits += int(np.count_nonzero(direct))
         return Impacts(
+            aimed_at=np.where(at_us, rows, NOBODY),
+            shooter=shooter,
             struck=np.where(direct, rows, NOBODY),
             position_m=self._frame.from_ecef(live["location_m"]),
             munition_type=live["munition_type"].astype(np.uint64),
+            shooter_type=shooter_type,
         )
 
     def _first_heard(self, detonations: Records, now_s: float) -> Mask:

@@ -68,7 +68,7 @@ class Member:
         self.traffic.received += len(others)
         self.remote.hear(others, now_s)
         self._answers += self.management.hear(pdus, now_s)
-        return self.incoming.impacts(detonations[~our_events], now_s)
+        return self.incoming.impacts(detonations[~our_events], self.remote, now_s)
 
     def speak(
         self, motion: Motion, shots: Shots | None, now_s: float, span_s: float, quiet: bool = False

@@ -7,11 +7,17 @@ from opfor.bridge.dis.dead_reckoning import predict_motion
 from opfor.bridge.dis.decode import Pdus
 from opfor.bridge.dis.entities import EntityTable
 from opfor.bridge.dis.geodesy import Floats
-from opfor.bridge.dis.layouts import DEACTIVATED
+from opfor.bridge.dis.layouts import DEACTIVATED, LIFE_FORM, PLATFORM
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.exercise.membership import Membership
 
 _DEEPEST_M, _FARTHEST_M = -100e3, 1e8
+
+
+def is_unit(entity_type: Records) -> Mask:
+    """Whether each type is a platform or a life form, and so no munition or scenery."""
+    kind = entity_type >> np.uint64(56)
+    return np.asarray((kind == PLATFORM) | (kind == LIFE_FORM))
 
 
 class RemoteEntities:

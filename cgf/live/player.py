@@ -15,6 +15,7 @@ from opfor.cgf.live.notices import Notices
 from opfor.cgf.live.world import LiveWorld
 from opfor.errors import OpforError
 
+SLOWEST, FASTEST = 0.001, 10_000
 LONGEST_TURN_S = 0.1  # however slow the world, the network is served this often
 SETTLE_S = 1.0  # after the last tick, for rounds and damage reports that are still on their way
 
@@ -27,6 +28,12 @@ class Plan:
     duration_s: float | None = None  # simulated
     until_decided: bool = False
     wait_for_start: bool = False
+
+    def __post_init__(self) -> None:
+        if not SLOWEST <= self.speed <= FASTEST:
+            raise OpforError(f"--speed {self.speed:g} must be from {SLOWEST:g} to {FASTEST:,}.")
+        if self.duration_s is not None and not self.duration_s >= 0:
+            raise OpforError(f"--duration {self.duration_s:g} must be 0 or more seconds.")
 
 
 class Player:

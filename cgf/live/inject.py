@@ -1,0 +1,109 @@
+"""Putting a scenario's forces on a DIS network."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from opfor.bridge.exercise.membership import Membership
+from opfor.cgf.live.link import Link, open_link
+from opfor.cgf.live.loop import play
+from opfor.cgf.live.notices import Notices
+from opfor.cgf.live.player import Plan, Player
+from opfor.cgf.live.result import Injected, Status, result_of, status_of
+from opfor.cgf.live.skirmish.battle import LiveSkirmish
+from opfor.errors import OpforError, suggest
+from opfor.scenarios.load import load_scenario
+from opfor.scenarios.schema.dis import DisSettings
+
+APPLICATIONS = {"friendly": 1, "opposing": 2, "all": 3}  # by default, for each force played
+
+
+def inject(
+    scenario: str | Path,
+    *,
+    controller: str | Path | None = None,
+    force: str | None = None,
+    dis: str | Sequence[str] = (),
+    listen: str | None = None,
+    duration_s: float | None = None,
+    until_decided: bool = False,
+    speed: float = 1.0,
+    seed: int = 0,
+    hold_fire: bool = False,
+    wait_for_start: bool = False,
+    exercise: int | None = None,
+    site: int | None = None,
+    application: int | None = None,
+    version: int | None = None,
+    bundle: bool | None = None,
+    notify: Callable[[str], None] = lambda _: None,
+    progress: Callable[[Status], None] = lambda _: None,
+    stop: threading.Event | None = None,
+) -> Injected:
+    """Play a force in an exercise, as `opfor inject` does, and return how it went.
+
+    It runs until `duration_s` simulated seconds have passed, the battle is decided (with
+    `until_decided`), `stop` is set or, in the main thread, a signal comes. However it ends, its
+    entities are deactivated. `notify` is given sentences for the operator, and `progress` a
+    `Status` once a second. A setting left as None comes from the scenario.
+    """
+    plan = Plan(speed, duration_s, until_decided, wait_for_start)
+    loaded = load_scenario(scenario)
+    if loaded.world != "skirmish":
+        raise OpforError(f"{loaded.file.path}: inject plays skirmishes, not {loaded.world}.")
+    force = force or loaded.settings.force
+    if force not in APPLICATIONS:
+        raise OpforError(f'"{force}" is not a force. {suggest(force, APPLICATIONS)}')
+    given = {
+        "exercise": exercise,
+        "site": site,
+        "application": application,
+        "version": version,
+        "bundle": bundle,
+    }
+    settings = _overridden(loaded.settings.dis, given)
+    membership = membership_for(settings, force)
+    world = LiveSkirmish(loaded, controller, force, membership, seed=seed, hold_fire=hold_fire)
+    player = Player(world, membership, plan, Notices(notify))
+    with open_link([dis] if isinstance(dis, str) else dis, listen) as link:
+        notify(_introduction(player, link))
+        stop = stop or threading.Event()
+        schedule = play(
+            player, link, settings.listen_first_s, stop, lambda: progress(status_of(player))
+        )
+    return result_of(player, schedule)
+
+
+def membership_for(settings: DisSettings, force: str) -> Membership:
+    agreed = {field.name: getattr(settings, field.name) for field in fields(Membership)}
+    agreed["application"] = settings.application or APPLICATIONS[force]
+    return Membership(**agreed)
+
+
+def _overridden(settings: DisSettings, given: dict[str, Any]) -> DisSettings:
+    try:
+        changes = {name: value for name, value in given.items() if value is not None}
+        return DisSettings(**settings.model_dump() | changes)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise OpforError(f"{first['loc'][0]} = {first['input']!r}: {first['msg']}.") from None
+
+
+def _introduction(player: Player, link: Link) -> str:
+    ours, waits = player.member.membership, player.plan.wait_for_start
+    if waits and not link.listener:
+        raise OpforError("--wait-for-start could never hear the Start. Add --listen URL.")
+    hearing = (
+        f"Listening on {link.listener.endpoint}."
+        if link.listener
+        else "Only sending, because that port is another program's: add --listen URL to receive."
+    )
+    return (
+        f"Playing {len(player.world.roster):,} units as {ours.site}:{ours.application} in exercise "
+        f"{ours.exercise}, sending to {', '.join(map(str, link.sender.destinations))}. "
+        f"{hearing}{' Frozen until a Start/Resume comes.' if waits else ''}"
+    )

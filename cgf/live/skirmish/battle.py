@@ -1,0 +1,213 @@
+"""A skirmish as a `LiveWorld`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from opfor.bridge.datagrams import Indices, Records
+from opfor.bridge.dis.fields import marking_bytes, parse_entity_type
+from opfor.bridge.dis.geodesy import Floats, vectors
+from opfor.bridge.dis.layouts import (
+    DAMAGE_SHIFT,
+    DESTROYED,
+    FLAMING,
+    PLATFORM,
+    POWER_PLANT_ON,
+)
+from opfor.bridge.dis.map_frame import MapFrame
+from opfor.bridge.exercise import combat
+from opfor.bridge.exercise.combat import Impacts, Shots
+from opfor.bridge.exercise.membership import Membership
+from opfor.bridge.exercise.publisher import Motion, Roster
+from opfor.bridge.exercise.remote import RemoteEntities
+from opfor.cgf.arena import Battles
+from opfor.cgf.live.blast import damage_done
+from opfor.cgf.live.skirmish.enemies import Enemies
+from opfor.cgf.live.skirmish.kinds import Kinds
+from opfor.cgf.live.world import Outcome
+from opfor.cgf.skirmish.arena import SkirmishArena
+from opfor.cgf.skirmish.sense import damage_level
+from opfor.cgf.skirmish.state import AIR, NO_CONTROLLER, NOBODY, OURS, SEA, THEIRS, Units
+from opfor.cgf.skirmish.stepping import DECIDE, FIRE, SETTLE
+from opfor.cgf.skirmish.world import Battlefield, Stepper
+from opfor.errors import OpforError
+from opfor.jit.kernel import kernel
+from opfor.jit.lanes import LANES
+from opfor.jit.table import block
+from opfor.scenarios.load import Scenario
+from opfor.scenarios.schema.skirmish import Skirmish
+from opfor.scenarios.schema.units import FORCE_NUMBERS
+
+MISS_M = 30.0  # how far beyond its target a miss lands
+
+_ROUND = np.dtype([("munition_type", "u8"), ("warhead", "u2"), ("fuse", "u2")])
+
+
+class LiveSkirmish:
+    """Battle 0 of a seed. The units of a force that is not played make room for remote ones."""
+
+    def __init__(
+        self,
+        scenario: Scenario[Skirmish],
+        controller: str | Path | None,
+        force: str,
+        membership: Membership,
+        *,
+        seed: int,
+        hold_fire: bool,
+    ) -> None:
+        settings, self._hold_fire = scenario.settings, hold_fire
+        if force != "all" and not settings.types_in(force):
+            raise OpforError(f'{scenario.file.path}: there are no "{force}" units to play.')
+        self.tick_s, self.frame = settings.rules.step_s, MapFrame(**settings.origin.model_dump())
+        self._played = {"all": [OURS, THEIRS], settings.force: [OURS]}.get(force, [THEIRS])
+        self._remote_rows, self._kinds = membership.max_remote_entities, Kinds(settings)
+
+        arena, field = SkirmishArena(scenario), Battlefield(scenario, self._remote_rows)
+        if self._played == [THEIRS]:
+            controllers = arena.opponent, arena.controller(controller or arena.opponent)
+        else:
+            controllers = arena.controller(controller), arena.opponent
+        self._start = Battles.each(seed, [0])
+        self._battle = Stepper(field, *controllers, self._start)
+        own = np.isin(field.sides, self._played) | (force == "all")
+        self._battle.written.assign(
+            field.slots[~own], number=0, owned=0, controller=NO_CONTROLLER, health=0
+        )
+
+        self._slots = field.slots[own]
+        self.roster, self._rounds = _describe(field, np.flatnonzero(own))
+        self._is_platform = self.roster.entity_type >> np.uint64(56) == PLATFORM
+        self._row_of_slot = np.zeros(field.slot_count, np.int64)
+        self._row_of_slot[self._slots] = np.arange(len(self._slots))
+        self._ids = np.zeros((field.slot_count, 3), np.uint16)
+        self._ids[self._slots] = membership.ids(self.roster.number)
+        self.reset()
+        self._load_kernels()
+
+    def reset(self) -> None:
+        self._battle.start(self._start)
+        self._enemies = Enemies(
+            self._battle, self._played, self._kinds, self._ids, self._remote_rows
+        )
+        self._present = np.ones(len(self.roster), np.bool_)
+        self._health_when_removed = np.zeros(len(self.roster), np.float32)
+        self._appearance = np.zeros(len(self.roster), np.uint32)
+
+    def observe(self, remote: RemoteEntities, now_s: float, span_s: float) -> None:
+        self._enemies.follow(remote, now_s, span_s)
+
+    def assess(self, impacts: Impacts) -> None:
+        if not len(impacts.struck):
+            return
+        at_us = impacts.aimed_at != combat.NOBODY
+        self._enemies.note_shots(impacts.shooter[at_us], self._slots[impacts.aimed_at[at_us]])
+        effects = self._kinds.effects(impacts.munition_type, impacts.shooter_type)
+        lost = damage_done(self._places(self._slots), impacts.position_m, impacts.struck, *effects)
+        health = self._battle.units.health
+        health[self._slots] = np.maximum(health[self._slots] - lost.astype(np.float32), 0)
+
+    def step(self) -> tuple[Motion, Shots | None]:
+        start_m = self._places(self._slots)
+        self._battle.run(DECIDE)
+        if self._hold_fire:
+            self._battle.units.fire_at[self._slots] = NOBODY
+        self._battle.run(FIRE)
+        shots = self._shots()
+        self._battle.run(SETTLE)
+        return self._motion(start_m, self._places(self._slots)), shots
+
+    def stand(self) -> Motion:
+        _grade_damage(self._battle.units, len(self._battle.units))
+        here_m = self._places(self._slots)
+        return self._motion(here_m, here_m)
+
+    def set_present(self, rows: Indices | slice, present: bool) -> None:
+        changing = np.arange(len(self.roster))[rows]
+        changing = changing[self._present[changing] != present]
+        health, slots, kept = (
+            self._battle.units.health,
+            self._slots[changing],
+            self._health_when_removed,
+        )
+        health[slots], kept[changing] = kept[changing], health[slots]
+        self._present[changing] = present
+
+    def decided(self) -> bool:
+        """An enemy who has not been heard, or has only left, is not beaten."""
+        world = self._battle.world
+        if not self._battle.decided()[0]:
+            return False
+        is_fought_out = not world.sides.living[self._played].all() or self._enemies.any_destroyed()
+        return bool(is_fought_out or world.clocks.tick[0] >= world.rules.last_tick[0])
+
+    def outcome(self) -> Outcome:
+        with self._enemies.as_last_reported():
+            judged = self._battle.outcomes()[0]
+        score, won = float(judged["score"]), bool(judged["won"])
+        if self._played == [THEIRS]:  # what one side gains, the other loses
+            score, won = 1 - score, bool(judged["damage_taken"] == 1 > judged["damage_dealt"])
+        return Outcome(score, f"{judged['digest']:016x}", won)
+
+    def _places(self, slots: Indices) -> Floats:
+        units = self._battle.units
+        return vectors(units.east_m[slots], units.north_m[slots], units.up_m[slots])
+
+    def _motion(self, start_m: Floats, end_m: Floats) -> Motion:
+        units, slots = self._battle.units, self._slots
+        level = units.damage_level[slots]
+        engine = np.where(level == DESTROYED, FLAMING, POWER_PLANT_ON) * self._is_platform
+        appearance = (level << DAMAGE_SHIFT | engine).astype(np.uint32)
+        self._appearance = np.where(self._present, appearance, self._appearance)
+        heading_deg = np.degrees(np.arctan2(units.heading_east[slots], units.heading_north[slots]))
+        return Motion(start_m, end_m, heading_deg, self._appearance, self._present.copy())
+
+    def _shots(self) -> Shots | None:
+        count, shots = self._battle.clocks.shots[0], self._battle.shots
+        if not count:
+            return None
+        shooters, targets, hit = shots.shooter[:count], shots.target[:count], shots.hit[:count] != 0
+        from_m, to_m = self._places(shooters), self._places(targets)
+        beyond = (to_m - from_m)[~hit, :2]
+        beyond *= MISS_M / np.maximum(np.linalg.norm(beyond, axis=1, keepdims=True), 1e-6)
+        to_m[~hit, :2] += beyond
+        domain = self._battle.units.domain[targets]
+        result = np.select(
+            [hit, domain == AIR, domain == SEA],
+            [combat.ENTITY_IMPACT, combat.AIR_BURST, combat.WATER_IMPACT],
+            combat.GROUND_IMPACT,
+        )
+        rows = self._row_of_slot[shooters]
+        descriptor = (self._rounds[name][rows] for name in ("munition_type", "warhead", "fuse"))
+        return Shots(rows, self._ids[targets], from_m, to_m, result.astype(np.uint8), *descriptor)
+
+    def _load_kernels(self) -> None:
+        """Compile now, rather than in the middle of an exercise."""
+        self._battle.run(0)
+        self.decided()
+        self.outcome()
+        nowhere, one = np.zeros((1, 3)), np.ones(1)
+        damage_done(nowhere, nowhere, np.zeros(1, np.int64), one, one)
+
+
+def _describe(field: Battlefield, members: Indices) -> tuple[Roster, Records]:
+    """These of the scenario's units as entities, and the round that each fires."""
+    names, type_of = np.unique(field.type_names[members], return_inverse=True)
+    types = [field.settings.unit_types[name] for name in names]
+    rounds = np.zeros(len(types), _ROUND)
+    for index, each in enumerate(types):
+        if weapon := each.weapon:
+            rounds[index] = parse_entity_type(weapon.munition_type), weapon.warhead, weapon.fuse
+    forces = np.array([FORCE_NUMBERS[group.force] for group in field.settings.groups], np.uint8)
+    codes = np.array([parse_entity_type(each.entity_type) for each in types], np.uint64)
+    markings = np.array([marking_bytes(marking) for marking in field.layout.markings])
+    roster = Roster(
+        members + 1, forces[field.layout.group[members]], codes[type_of], markings[members]
+    )
+    return roster, rounds[type_of]
+
+
+@kernel
+def _grade_damage(units: Units, slots: int) -> None:
+    for first in range(0, slots, LANES):
+        block(units, first).damage_level = damage_level(block(units, first))

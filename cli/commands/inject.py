@@ -1,0 +1,81 @@
+"""`opfor inject`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from opfor.bridge.endpoint import DEFAULT_URL
+from opfor.cli.battle_options import controller_option, seed_option
+from opfor.cli.options import Seconds
+from opfor.cli.output import json_option, note, print_json, printable, say
+
+if TYPE_CHECKING:
+    from opfor.cgf.live.result import Status
+
+
+@click.command(short_help="Put a scenario's forces on a DIS network.")
+@click.argument("scenario")
+@controller_option
+@click.option(
+    "--force",
+    type=click.Choice(["opposing", "friendly", "all"], case_sensitive=False),
+    help="Which to play.  [default: the scenario's]",
+)
+@click.option(
+    "--dis",
+    multiple=True,
+    metavar="URL",
+    help=f"Where to send. Repeat it for several hosts.  [default: {DEFAULT_URL}]",
+)
+@click.option("--listen", metavar="URL", help="Where to receive, if that differs.")
+@click.option(
+    "--duration", "duration_s", type=Seconds(), metavar="S", help="Stop after S simulated seconds."
+)
+@click.option("--until-decided", is_flag=True, help="Stop where the offline battle would.")
+@click.option("--speed", default=1.0, metavar="X", help="Run X simulated seconds a second.")
+@seed_option
+@click.option("--site", type=click.IntRange(1, 65534), metavar="N", help="[default: 4177]")
+@click.option(
+    "--application",
+    type=click.IntRange(1, 65534),
+    metavar="N",
+    help="[default: 1 for friendly, 2 for opposing, 3 for all]",
+)
+@click.option(
+    "--dis-version", "version", type=click.IntRange(6, 7), metavar="N", help="[default: 7]"
+)
+@click.option("--bundle/--no-bundle", default=None, help="Send several PDUs in a datagram.")
+@json_option
+def command(scenario: str, as_json: bool, **options: Any) -> None:
+    """Play a force of SCENARIO in a DIS exercise, until Ctrl-C.
+
+    Its units fight the entities that other simulators send, and are deactivated on exit.
+    Identifiers, the version and bundling can also be set in the scenario's [dis] table.
+    """
+    from rich.console import Console
+    from rich.text import Text
+
+    from opfor.cgf.live.inject import inject
+
+    with Console(stderr=True).status(
+        "Getting ready. The first run compiles the simulator."
+    ) as line:
+        result = inject(
+            scenario,
+            **options,
+            notify=note,
+            progress=lambda status: line.update(Text(printable(_in_words(status)))),
+        )
+    if as_json:
+        print_json(asdict(result))
+    else:
+        say(f"{_in_words(result)}\nScore {result.score:.4f}, digest {result.digest}.")
+
+
+def _in_words(status: "Status") -> str:
+    return (
+        f"{status.simulated_s:,.1f} s{', frozen' if status.frozen else ''}: "
+        f"{status.own_alive:,} units alive, {status.own_destroyed:,} destroyed, "
+        f"{status.shots:,} shots, {status.remote_entities:,} remote entities."
+    )
