@@ -35,6 +35,9 @@ if TYPE_CHECKING:
 @click.option("--until-decided", is_flag=True, help="Stop where the offline battle would.")
 @click.option("--speed", default=1.0, metavar="X", help="Run X simulated seconds a second.")
 @seed_option
+@click.option("--hold-fire", is_flag=True, help="Move, but do not shoot.")
+@click.option("--wait-for-start", is_flag=True, help="Stay frozen until a Start/Resume PDU comes.")
+@click.option("--exercise", type=click.IntRange(1, 255), metavar="N", help="[default: 1]")
 @click.option("--site", type=click.IntRange(1, 65534), metavar="N", help="[default: 4177]")
 @click.option(
     "--application",
