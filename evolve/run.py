@@ -58,7 +58,8 @@ def evolve(
     name = (optimiser or next(iter(choices))).lower()
     if name not in choices:
         raise OpforError(f'"{name}" is not an optimiser of this world. {suggest(name, choices)}')
-    space = SearchSpace(arena.controller(like).design, harness.unit_types)
+    space = SearchSpace(arena.design_to_evolve(like), harness.unit_types)
+    searcher = choices[name].for_scenario(arena.scenario, space, seed)
     options = {"optimiser": name, "like": like, "generations": generations, "budget": budget}
     command = _command(harness, options | {"seed": seed})
     asked = {
@@ -69,9 +70,7 @@ def evolve(
     }
 
     with open_run(Path(out), asked) as folder:
-        found = search(
-            harness, choices[name](space, seed), seed, generations, budget, folder, watcher
-        )
+        found = search(harness, searcher, seed, generations, budget, folder, watcher)
         test_battles = 2 * TEST_BATTLES * len(harness.arenas)
         count = counter(watcher, "Testing on new battles", test_battles)
         winner_outcomes, baseline_outcomes = (

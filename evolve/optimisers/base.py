@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import numpy.typing as npt
@@ -10,6 +10,7 @@ import numpy.typing as npt
 from opfor.cgf.arena import Indices
 from opfor.cgf.controller import Candidates
 from opfor.evolve.genome import SearchSpace
+from opfor.scenarios.load import Scenario
 
 Scores = npt.NDArray[np.float64]
 
@@ -27,6 +28,11 @@ class Optimiser(ABC):
 
     def __init__(self, space: SearchSpace, seed: int) -> None:
         self.space, self.random = space, np.random.default_rng(seed)
+
+    @classmethod
+    def for_scenario(cls, scenario: Scenario[Any], space: SearchSpace, seed: int) -> Self:
+        """Override this to take settings from the scenario."""
+        return cls(space, seed)
 
     @abstractmethod
     def ask(self) -> Proposal: ...

@@ -1,59 +1,66 @@
 """Taylor's genetic algorithm (TM 2012-162, section 3.1), on genes of a few values each."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
 
-from opfor.cgf.asteroids.lookup import GENE_VALUES, Genes
+from opfor.cgf.asteroids.designs import TableDesign
+from opfor.cgf.asteroids.lookup import GENE_VALUES, Genes, gene_values
+from opfor.cgf.controller import Candidates
+from opfor.errors import OpforError
+from opfor.evolve.genome import SearchSpace
+from opfor.evolve.optimisers.base import Optimiser, Proposal, Scores
+from opfor.scenarios.load import Scenario
 from opfor.scenarios.schema.asteroids import GaSettings
-
-Scores = npt.NDArray[np.float64]
 
 GENES_A_STATE = len(GENE_VALUES)
 
 
-@dataclass(frozen=True)
-class Curves:
-    """What the paper plots for each generation, with diversity counted both ways."""
+class TaylorGA(Optimiser):
+    """Children replace their parents. The winner is the fittest table that was ever seen."""
 
-    mean_fitness: float
-    best_fitness: float
-    best_so_far: float
-    differing_genes: float
-    differing_states: float
+    generations = 499  # 500 with the first
 
+    def __init__(self, space: SearchSpace, seed: int, settings: GaSettings | None = None) -> None:
+        super().__init__(space, seed)
+        if not isinstance(space.design, TableDesign):
+            raise OpforError(f'Taylor\'s search evolves tables, and not "{space.design.kind}".')
+        self.values, self.settings = gene_values(space.design.bins), settings or GaSettings()
+        self.seed, self.generation = seed, 0
+        self.genomes = first_generation(self.values, self.settings, self._stream())
+        self.best, self.best_fitness = self.genomes[:1], -np.inf
 
-class TaylorGa:
-    """Ask, play the games, and tell. Its whole state is `generation`, `genomes` and the best."""
+    @classmethod
+    def for_scenario(cls, scenario: Scenario[Any], space: SearchSpace, seed: int) -> Self:
+        return cls(space, seed, scenario.settings.ga)
 
-    def __init__(self, values: Genes, settings: GaSettings, seed: int) -> None:
-        self.values, self.settings, self.seed, self.generation = values, settings, seed, 0
-        self.genomes = first_generation(values, settings, self._random())
-        self.best, self.best_fitness = self.genomes[0], -np.inf
-
-    def ask(self) -> tuple[Genes, range]:
-        """The genomes, and the numbers of the games that each of them is to play."""
+    def ask(self) -> Proposal:
         first = self.generation * self.settings.games * self.settings.fresh_games
-        return self.genomes, range(first, first + self.settings.games)
+        games = first + np.arange(self.settings.games, dtype=np.int64)
+        return Proposal(self._candidates(self.genomes), games)
 
-    def tell(self, scores: Scores) -> Curves:
-        """Take a row of scores for each genome, and breed the next generation."""
-        parents, fitness = self.genomes, fitness_of(scores, self.settings)
+    def tell(self, scores: Scores) -> dict[str, float]:
+        parents, fitness = self.genomes, fitness_of(scores.reshape(len(scores), -1), self.settings)
         if fitness.max() > self.best_fitness:
-            self.best, self.best_fitness = parents[fitness.argmax()], float(fitness.max())
+            self.best, self.best_fitness = parents[[fitness.argmax()]], float(fitness.max())
         self.generation += 1
-        self.genomes = next_generation(parents, fitness, self.values, self.settings, self._random())
-        return Curves(
-            float(fitness.mean()),
-            float(fitness.max()),
-            self.best_fitness,
-            diversity(parents),
-            state_diversity(parents),
-        )
+        self.genomes = next_generation(parents, fitness, self.values, self.settings, self._stream())
+        return {
+            "best": float(fitness.max()),
+            "mean": float(fitness.mean()),
+            "best so far": self.best_fitness,
+            "diversity in genes": diversity(parents),
+            "diversity in states": state_diversity(parents),
+        }
 
-    def _random(self) -> np.random.Generator:
+    def finalists(self) -> tuple[Candidates, Scores]:
+        return self._candidates(self.best), np.array([self.best_fitness])
+
+    def _candidates(self, genomes: Genes) -> Candidates:
+        return Candidates(self.space.design, self.space.unit_types, genomes[:, None].astype(float))
+
+    def _stream(self) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.generation])
 
 

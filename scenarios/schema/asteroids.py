@@ -110,7 +110,6 @@ class GaSettings(Section):
     """Taylor's search (section 3.1). He mentions no elites."""
 
     population: Annotated[Whole, Field(ge=2, le=10_000)] = 100
-    generations: Annotated[Whole, Field(ge=1)] = 500
     games: Annotated[Whole, Field(ge=1, le=10_000)] = 10
     fitness: Annotated[Literal["median", "mean"], AnyCase] = "median"
     fresh_games: bool = True

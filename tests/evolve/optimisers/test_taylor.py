@@ -3,9 +3,11 @@ import itertools
 import numpy as np
 import pytest
 
+from opfor.cgf.asteroids.designs import TableDesign
 from opfor.cgf.asteroids.lookup import gene_values
+from opfor.evolve.genome import SearchSpace
 from opfor.evolve.optimisers.taylor import (
-    TaylorGa,
+    TaylorGA,
     diversity,
     first_generation,
     fitness_of,
@@ -13,6 +15,7 @@ from opfor.evolve.optimisers.taylor import (
     state_diversity,
 )
 from opfor.scenarios.schema.asteroids import SIZES, GaSettings
+from tests.support import opfor_json, run_opfor
 
 VALUES = gene_values(SIZES["tiny"])
 
@@ -69,12 +72,28 @@ def test_diversity_counts_differences_over_all_pairs():
 
 
 def test_the_search_climbs_and_plays_fresh_games():
-    search, curves, played = TaylorGa(VALUES, GaSettings(), seed=0), [], []
+    search, curves, played = TaylorGA(SearchSpace(TableDesign.of(SIZES["tiny"]), ("",)), 0), [], []
     for _ in range(40):
-        genomes, games = search.ask()
-        played += games
-        curves.append(search.tell(np.tile(genomes.sum(axis=1, keepdims=True) ** 3.0, len(games))))
+        proposal = search.ask()
+        played += proposal.battles.tolist()
+        scores = proposal.candidates.values.sum(axis=2, keepdims=True) ** 3
+        curves.append(search.tell(scores.repeat(10, axis=2)))
     assert played == list(range(400))
-    assert curves[-1].mean_fitness > 3 * curves[0].mean_fitness
-    assert curves[-1].differing_genes < curves[0].differing_genes / 2
-    assert curves[-1].best_so_far == max(c.best_fitness for c in curves) == search.best.sum() ** 3
+    assert curves[-1]["mean"] > 3 * curves[0]["mean"]
+    assert curves[-1]["diversity in genes"] < curves[0]["diversity in genes"] / 2
+    winner, (fitness,) = search.finalists()
+    assert fitness == max(point["best"] for point in curves) == winner.values.sum() ** 3
+
+
+def test_evolve_takes_the_size_and_the_search_from_the_scenario(tmp_path):
+    scenario = tmp_path / "tiny.toml"
+    scenario.write_text(
+        'format = 1\nworld = "asteroids"\nduration_s = 20\nga = {population = 6, games = 3}\n'
+        "table = {directions = 8, distances = 1, closing_speeds = 1}"
+    )
+    run = ["evolve", scenario, "--optimiser", "ga", "--out", tmp_path / "run"]
+    assert opfor_json(*run, "--generations", 2)["battles"] == 3 * 6 * 3
+    assert "directions = 8" in (tmp_path / "run/best.toml").read_text()
+    assert "diversity in genes" in (tmp_path / "run/report.html").read_text()
+    refused = run_opfor(*run, "--like", "fsm")
+    assert refused.returncode and "evolves tables" in refused.stderr
