@@ -14,6 +14,9 @@ NO_REACTION = Symptom(
     "A target's own simulator assesses damage. Check that it receives Detonation PDUs, has "
     "this munition type in its damage tables, and has not made the entity invulnerable.",
 )
+NO_REACTION_YET = Symptom(
+    NO_REACTION.kind, "warning", f"Armour may stop so few. {NO_REACTION.advice}"
+)
 
 MIN_HITS = 3
 REACTION_S = 1.0
@@ -30,7 +33,7 @@ class Hits(Check):
     def __init__(self) -> None:
         self._counts = RunningTotals(1)
         self._last_hit = History(_HIT)
-        self._enough_hits = History(_HIT)
+        self._nth_hits = {count: History(_HIT) for count in (1, MIN_HITS)}
         self._last_change = History(_MOMENT)
 
     def feed(self, traffic: Traffic, ledger: Ledger) -> None:
@@ -47,23 +50,26 @@ class Hits(Check):
         ones = np.ones((len(targets), 1))
         hits["count"] = self._counts.add(targets, ones, np.zeros(len(targets), np.bool_))[:, 0]
         self._last_hit.store(targets, hits)
-        enough = hits["count"] == MIN_HITS
-        self._enough_hits.store(targets[enough], hits[enough])
+        for count, nth_hits in self._nth_hits.items():
+            nth = hits["count"] == count
+            nth_hits.store(targets[nth], hits[nth])
 
     def conclude(self, entities: History, now_s: float, ledger: Ledger) -> None:
-        keys = self._enough_hits.keys
+        keys = self._last_hit.keys
         targets, known = entities.lookup(keys)
-        last_hit = self._last_hit.lookup(keys)[0]
-        answered = targets["time_s"] >= self._enough_hits.records["time_s"] + REACTION_S
         destroyed = targets["appearance"] & DAMAGE_MASK == DAMAGE_MASK
-        ever_changed = self._last_change.lookup(keys)[1]
-        targets["time_s"] = self._enough_hits.records["time_s"]
-        ledger.add(
-            NO_REACTION,
-            targets,
-            known & answered & ~destroyed & ~ever_changed,
-            lambda row: (
+        unmoved = known & ~destroyed & ~self._last_change.lookup(keys)[1]
+        heard_s, counts = targets["time_s"].copy(), self._last_hit.records["count"]
+
+        def describe(row: int) -> str:
+            return (
                 f"The damage that {entity_text(targets[row])} shows has never changed, after "
-                f"{last_hit['count'][row]:.0f} direct hits."
-            ),
-        )
+                f"{counts[row]:.0f} direct hit{'s' if counts[row] > 1 else ''}."
+            )
+
+        for symptom, count in ((NO_REACTION, MIN_HITS), (NO_REACTION_YET, 1)):
+            hit, reached = self._nth_hits[count].lookup(keys)
+            ignored = unmoved & reached & (heard_s >= hit["time_s"] + REACTION_S)
+            targets["time_s"] = hit["time_s"]
+            ledger.add(symptom, targets, ignored, describe)
+            unmoved &= ~ignored

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opfor.bridge import history
+from opfor.bridge.arrays import read_arrays
 from opfor.bridge.datagrams import Datagrams, pack_address
 from opfor.bridge.dis.decode import decode
 from opfor.bridge.doctor.diagnose import diagnose
@@ -16,7 +17,7 @@ from opfor.bridge.doctor.doctor import Doctor
 from opfor.bridge.doctor.findings import MAX_SENDERS_PER_SYMPTOM
 from opfor.bridge.source import open_source
 from tests.bridge.packets import clean_exercise, order, write_packets
-from tests.support import OPFOR, free_port, need_program, run_opfor
+from tests.support import OPFOR, free_port, need_program, opfor_json, run_opfor
 
 RED, TANK = "2:20 at 192.0.2.20", (2, 20, 1)
 
@@ -188,6 +189,7 @@ WARNINGS = {
         "missing-heartbeat",
         lambda ps: without(lambda ps: tank(ps)[2:17])(at_rest(ps)),
     ),
+    "one hit": ("no-reaction", adding(lambda ps: direct_hits(ps, 1))),
     "stuck clock": ("clock-rate", change_tank(lambda p: p.put(">I", 4, 0))),
     "degrees": ("bad-orientation", change_tank(lambda p: p.put(">3f", 72, 90, 0, 0))),
     "static": ("static-entity-moves", change_tank(lambda p: p.put("B", 88, 1))),
@@ -326,3 +328,18 @@ def test_a_live_network_is_examined_until_a_signal(shared, kind):
         doctor.terminate()
         assert [finding["kind"] for finding in json.load(doctor.stdout)["findings"]] == [kind]
     assert doctor.returncode == 1
+
+
+def test_opfors_own_battle_is_sound(tmp_path):
+    url, capture = f"udp://127.255.255.255:{free_port()}", tmp_path / "battle.pcap"
+    with subprocess.Popen([*OPFOR, "record", url, capture], stderr=subprocess.PIPE) as recorder:
+        try:
+            recorder.stderr.readline()
+            options = ["--force", "all", "--speed", 8, "--duration", 24, "--dis", url]
+            injected = opfor_json("inject", "kite-15v15", *options)
+        finally:
+            recorder.terminate()
+    assert len(read_arrays(capture).detonations) > 10
+    # A run that falls behind its speed really is slower than its velocities say.
+    excused = {"wrong-velocity"} if injected["overruns"] else set()
+    assert {finding.kind for finding in examine_file(capture)} <= excused
