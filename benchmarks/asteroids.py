@@ -16,7 +16,7 @@ CONTROLLERS = ("fsm", "little")
 PROBE_GAMES = 40
 
 # Rocks added each wave and the time limit, from the emptiest field to the fullest.
-GAMES = [(2, 150), (2, 200), (2, 250), (2, 300), (2, 400), (2, 1000)]
+GAMES = [(2, duration_s) for duration_s in (150, 200, 250, 300, 400, 500, 600, 700, 800, 1000)]
 GAMES += [(added, 1000) for added in range(4, 41, 2)]
 
 

@@ -120,6 +120,12 @@ def test_the_state_machine_follows_the_oracle():
     assert end.wave > 1 and end.score > 8000
 
 
+def test_the_oracle_notices_a_wrong_rule():
+    game = Game(scenario(gun={"bullet_radius_m": 1.5}), FSM, key=1)
+    with pytest.raises(AssertionError, match="frame"):
+        judge(game, 4000, lambda referee, state, last: referee.fsm(state, last))
+
+
 def test_the_options_follow_the_oracle():
     rules = scenario(
         side_m=400,
