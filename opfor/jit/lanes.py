@@ -98,8 +98,9 @@ def _operator(symbol: Any, emitters: dict[LaneType, Emitter], result: Any = None
 
 
 def _comparison(sign: str) -> dict[LaneType, Emitter]:
+    compare = ir.IRBuilder.fcmp_unordered if sign == "!=" else ir.IRBuilder.fcmp_ordered  # for NaN
     return {
-        FLOATS: lambda builder, a, b: builder.fcmp_ordered(sign, a, b),
+        FLOATS: lambda builder, a, b: compare(builder, sign, a, b),
         INTS: lambda builder, a, b: builder.icmp_signed(sign, a, b),
     }
 
