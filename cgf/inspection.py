@@ -1,0 +1,107 @@
+"""Looking a scenario over before spending time on it: `scenario check` and `scenario show`."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opfor.bridge.overwriting import written_whole
+from opfor.cgf.arena import Arena, open_arena
+from opfor.errors import OpforError
+from opfor.scenarios.layout import lay_out
+from opfor.scenarios.load import Scenario, load_scenario
+from opfor.scenarios.schema.skirmish import Skirmish
+
+_MADE_BY = "opfor scenario show"  # in a picture's metadata, which lets a new one replace it
+_METADATA_KEY = {".png": "Software", ".svg": "Creator", ".pdf": "Creator"}
+
+
+@dataclass(frozen=True)
+class Checked:
+    world: str
+    controller: str  # the kind of the scenario's own
+    units: dict[str, dict[str, int]]  # by force and type
+    warnings: list[str]  # about things that are allowed, but seldom meant
+
+
+def check_scenario(scenario: str | Path) -> Checked:
+    """Load a scenario and every file that it names. Any fault raises `OpforError`."""
+    arena = open_arena(scenario)
+    loaded, units = arena.scenario, dict[str, Counter[str]]()
+    is_skirmish = isinstance(loaded.settings, Skirmish)
+    for group in loaded.settings.groups if is_skirmish else ():
+        units.setdefault(group.force, Counter())[group.type] += group.count
+    counts = {force: dict(types) for force, types in units.items()}
+    warnings = _doubts(loaded) if is_skirmish else []
+    return Checked(loaded.world, arena.controller().design.kind, counts, warnings)
+
+
+def _doubts(scenario: Scenario[Skirmish]) -> list[str]:
+    settings = scenario.settings
+    ours, theirs = (
+        [settings.unit_types[name] for name in settings.types_in(force)]
+        for force in (settings.force, settings.enemy_force)
+    )
+    if not theirs:
+        return [
+            f"There are no {settings.enemy_force} units, so it can be injected but not evolved."
+        ]
+    reached = {domain for each in ours if each.weapon for domain in each.weapon.engages}
+    doubts = [
+        f"No {settings.force} weapon engages {domain} units, so the battle cannot be won."
+        for domain in sorted({each.domain for each in theirs} - reached)
+    ]
+    layout = lay_out(scenario)
+    forces = np.array([group.force for group in settings.groups])[layout.group]
+    places = np.stack([layout.east_m, layout.north_m], axis=1)
+    us, them = places[forces == settings.force], places[forces == settings.enemy_force]
+    # The gap between the forces' bounding boxes, which no two units are nearer than.
+    gap_m = np.hypot(*np.max([us.min(0) - them.max(0), them.min(0) - us.max(0), [0, 0]], axis=0))
+    sees_m = max(each.detection_range_m for each in (*ours, *theirs))
+    if gap_m > sees_m and not any(group.route_m for group in settings.groups):
+        doubts.append(
+            f"The forces start {gap_m:,.0f} m apart and detect at most {sees_m:,.0f} m. "
+            "They may never meet: give a group a route_m."
+        )
+    return doubts
+
+
+def show_scenario(scenario: str | Path, out: str | Path | None = None) -> Path:
+    """Draw how a scenario starts, as PNG, SVG or PDF; by default to NAME.png."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    from opfor.scenarios.picture import draw_layout
+
+    loaded = load_scenario(scenario)
+    path = Path(out or f"{loaded.name}.png")
+    if (suffix := path.suffix.lower()) not in _METADATA_KEY:
+        raise OpforError(f"{path}: a picture's name ends in .png, .svg or .pdf.")
+    if path.is_file() and _MADE_BY.encode() not in path.read_bytes():
+        raise OpforError(f"{path}: this file exists, and opfor did not draw it. Use --out.")
+    with matplotlib.rc_context({"text.parse_math": False}):  # users' text stays text
+        figure = Figure(figsize=(9, 7), dpi=120)
+        axes = figure.add_subplot(aspect="equal", title=loaded.name)
+        if isinstance(loaded.settings, Skirmish):
+            draw_layout(axes, loaded)
+        else:
+            _draw_first_frame(axes, open_arena(loaded))
+        with written_whole(path, overwrite=True) as file:
+            metadata = {_METADATA_KEY[suffix]: _MADE_BY}
+            figure.savefig(file, format=suffix[1:], metadata=metadata, bbox_inches="tight")
+    return path
+
+
+def _draw_first_frame(axes: Any, arena: Arena) -> None:
+    from matplotlib.patches import Circle
+
+    from opfor.scenarios.picture import COLOURS
+
+    battle = arena.playback(arena.controller(), 0, 0)
+    axes.set(xlim=battle["east_m"], ylim=battle["north_m"], xlabel="metres east")
+    for east_m, north_m, _, _, index in battle["frames"][0]["marks"]:
+        style = battle["styles"][index]
+        colour, radius_m = COLOURS[style["force"]], style.get("radius_m")
+        axes.add_patch(Circle((east_m, north_m), radius_m or 4, fill=not radius_m, color=colour))

@@ -1,0 +1,71 @@
+import click
+
+from opfor.cli.output import json_option, note, print_json, say
+
+
+@click.group()
+def command() -> None:
+    """Make and inspect scenarios."""
+
+
+@command.command("list")
+@json_option
+def list_bundled(as_json: bool) -> None:
+    """List the bundled scenarios."""
+    from opfor.scenarios.library import list_scenarios
+
+    descriptions = list_scenarios()
+    if as_json:
+        print_json([{"name": name, "description": text} for name, text in descriptions.items()])
+    else:
+        say("\n".join(f"{name:<17} {text}" for name, text in descriptions.items()))
+
+
+@command.command()
+@click.argument("file", default="scenario.toml")
+@click.option("--like", metavar="NAME", help="Copy this bundled scenario.")
+@json_option
+def new(file: str, like: str | None, as_json: bool) -> None:
+    """Write a scenario to edit."""
+    from opfor.scenarios.library import new_scenario
+
+    path = new_scenario(file, like)
+    if as_json:
+        print_json({"scenario": str(path)})
+    else:
+        say(f"Wrote {path}. Edit it, then run: opfor scenario check {path}")
+
+
+@command.command()
+@click.argument("scenario")
+@json_option
+def check(scenario: str, as_json: bool) -> None:
+    """Check a scenario and the files that it names."""
+    from dataclasses import asdict
+
+    from opfor.cgf.inspection import check_scenario
+
+    checked = check_scenario(scenario)
+    if as_json:
+        print_json(asdict(checked))
+        return
+    say(f"{scenario} is sound. World: {checked.world}. Controller: {checked.controller}.")
+    for force, types in checked.units.items():
+        say(f"  {force:<9} {', '.join(f'{count:,} {name}' for name, count in types.items())}")
+    for warning in checked.warnings:
+        note(warning)
+
+
+@command.command()
+@click.argument("scenario")
+@click.option("--out", metavar="FILE", help="A .png, .svg or .pdf.  [default: NAME.png]")
+@json_option
+def show(scenario: str, out: str | None, as_json: bool) -> None:
+    """Draw a scenario's layout."""
+    from opfor.cgf.inspection import show_scenario
+
+    path = show_scenario(scenario, out)
+    if as_json:
+        print_json({"picture": str(path)})
+    else:
+        say(f"Drew {path}")
