@@ -27,7 +27,7 @@ OUTCOME = np.dtype(
     ],
     align=True,
 )
-Outcomes = npt.NDArray[np.void]
+Outcomes = npt.NDArray[Any]  # of OUTCOME records
 Indices = npt.NDArray[np.int64]
 
 
@@ -55,7 +55,8 @@ class Battles:
     def random_keys(self) -> npt.NDArray[np.int32]:
         """The key of each battle's random numbers. No two battles of a seed share one."""
         offset, factor = np.random.SeedSequence(self.seed).generate_state(2)
-        return (self.numbers.astype(np.uint32) * (factor | np.uint32(1)) + offset).view(np.int32)
+        keys = self.numbers.astype(np.uint32) * (factor | np.uint32(1)) + offset
+        return np.asarray(keys).view(np.int32)
 
 
 class Arena(ABC):

@@ -30,6 +30,7 @@ class Layout:
 
 def lay_out(loaded: Scenario[Skirmish]) -> Layout:
     scenario, columns, markings = loaded.settings, [], []
+    (west_m, most_east_m), (south_m, most_north_m) = scenario.map.east_m, scenario.map.north_m
     for index, group in enumerate(scenario.groups):
         radius_m = scenario.unit_types[group.type].repulsion_radius_m
         right_m, ahead_m, turn_rad = _formation(group, index, group.spacing_m or 1.5 * radius_m)
@@ -39,8 +40,8 @@ def lay_out(loaded: Scenario[Skirmish]) -> Layout:
         rise = 2 * ((0.5 + np.arange(group.count) * 0.618034) % 1) - 1
         columns.append(
             [
-                np.clip(group.east_m + right_m * cos + ahead_m * sin, *scenario.map.east_m),
-                np.clip(group.north_m - right_m * sin + ahead_m * cos, *scenario.map.north_m),
+                np.clip(group.east_m + right_m * cos + ahead_m * sin, west_m, most_east_m),
+                np.clip(group.north_m - right_m * sin + ahead_m * cos, south_m, most_north_m),
                 (np.nan if group.up_m is None else group.up_m) + rise * group.up_spread_m,
                 heading_rad + turn_rad,
             ]

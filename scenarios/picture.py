@@ -22,8 +22,8 @@ def draw_layout(axes: Axes, scenario: Scenario[Skirmish]) -> None:
     if is_drawn:
         axes.set_xlabel("metres east (every battle draws its own layout, such as this)")
         random = np.random.default_rng(0)
-        layout.east_m[:] = random.uniform(*settings.map.east_m[:2], size=len(layout.group))
-        layout.north_m[:] = random.uniform(*settings.map.north_m[:2], size=len(layout.group))
+        least, most = np.transpose([settings.map.east_m, settings.map.north_m])
+        layout.east_m[:], layout.north_m[:] = random.uniform(least, most, (len(layout.group), 2)).T
 
     kinds = [(group.force, group.type) for group in settings.groups]
     for number, (force, type_name) in enumerate(dict.fromkeys(kinds)):

@@ -35,12 +35,16 @@ class SkirmishArena(Arena):
 
     def _other_inputs(self) -> bytes:
         opponent = replace(self.opponent, made={}).to_toml()
-        return opponent.encode() + self.field.ground.value.tobytes()
+        return opponent.encode() + bytes(self.field.ground.value)
 
     def scale(self) -> dict[str, float]:
         return {"cell_m": round(float(self.field.rules.cell_m[0]), 1)}
 
     def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
+        settings = self.field.settings
+        if not settings.types_in(settings.enemy_force):
+            cause = f'have no "{settings.enemy_force}" units to fight. Add some.'
+            raise self.scenario.file.error(("groups",), cause)
         world, written, stride = self.field.make_world(candidates, self.opponent)
         outcomes, spare = np.zeros(len(battles), OUTCOME), Units(len(written))
         keys, varies = battles.random_keys(), battles.numbers != 0

@@ -20,7 +20,7 @@ def record_playback(battle: Stepper, ticks: int) -> dict[str, Any]:
     styles, style_of = np.unique(
         np.stack([forces, field.type_names], axis=1), axis=0, return_inverse=True
     )
-    frames, lines = [], []
+    frames, lines = [], list[list[int]]()
     for tick in range(ticks + 1):
         if tick % ticks_a_frame == 0 or tick == ticks:
             marks = [
