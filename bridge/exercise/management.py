@@ -66,10 +66,11 @@ class Management:
         return [answers]
 
     def due(self, now_s: float) -> list[Request]:
-        """The requests to act on now, in order."""
+        """The requests to act on now, in order. A reset makes those before it pointless."""
         due = [request for request in self._waiting if request.at_s <= now_s]
+        due.sort(key=lambda request: request.at_s)
         self._waiting = [request for request in self._waiting if request.at_s > now_s]
-        return sorted(due, key=lambda request: request.at_s)
+        return due[max((index for index, each in enumerate(due) if each.reset), default=0) :]
 
     def _for_us(self, ids: Records) -> Records:
         site, application, number = ids.T

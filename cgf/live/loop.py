@@ -30,6 +30,7 @@ def play(
             _take_turns(player, link, schedule, stop, each_second)
         finally:
             link.send(player.leave(link.now_s()))
+    _report_trouble(player, link, schedule, link.now_s())
     return schedule
 
 
@@ -47,7 +48,7 @@ def _take_turns(
         now_s, span_s = schedule.begin(link.now_s(), player.period_s)
         link.send(player.turn(heard, now_s, span_s), by_s=now_s + span_s)
         schedule.record(link.now_s() - due_s)
-        if now_s >= report_at_s or player.finished:
+        if now_s >= report_at_s:
             report_at_s = now_s + 1
             _report_trouble(player, link, schedule, now_s)
             each_second()

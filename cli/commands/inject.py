@@ -8,7 +8,7 @@ import click
 from opfor.bridge.endpoint import DEFAULT_URL
 from opfor.cli.battle_options import controller_option, seed_option
 from opfor.cli.options import Seconds
-from opfor.cli.output import json_option, note, print_json, printable, say
+from opfor.cli.output import json_option, print_json, printable, say
 
 if TYPE_CHECKING:
     from opfor.cgf.live.result import Status
@@ -61,14 +61,13 @@ def command(scenario: str, as_json: bool, **options: Any) -> None:
 
     from opfor.cgf.live.inject import inject
 
-    with Console(stderr=True).status(
-        "Getting ready. The first run compiles the simulator."
-    ) as line:
+    console = Console(stderr=True, soft_wrap=True)
+    with console.status("Getting ready. The first run compiles the simulator.") as line:
         result = inject(
             scenario,
             **options,
-            notify=note,
-            progress=lambda status: line.update(Text(printable(_in_words(status)))),
+            notify=lambda text: console.print(Text(printable(text))),
+            progress=lambda status: line.update(_in_words(status)),
         )
     if as_json:
         print_json(asdict(result))
