@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -35,3 +36,14 @@ def need_program(name):
     if path is None:
         (pytest.fail if os.environ.get("OPFOR_SHARED") else pytest.skip)(f"{name} is not installed")
     return path
+
+
+@contextmanager
+def browser_page(**page_options):
+    """A page in a real Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=need_program("chromium"))
+        yield browser.new_page(**page_options)
+        browser.close()

@@ -4,7 +4,9 @@ from opfor.cgf.skirmish.state import Fences, Units, World
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import Floats, Mask, any_lane, sqrt, where
 
-_STAND_OFF = 0.05  # of each step along a fence, so that rounding never carries a unit through it
+# A unit this close to a fence edges away, so that rounding never carries it through.
+_CLEARANCE_M = 0.25
+_SIDESTEP = 0.05  # of its step
 
 
 @subroutine
@@ -24,10 +26,15 @@ def slide_along_fences(
         if any_lane(slides):
             along_east = fence.to_east_m - fence.from_east_m
             along_north = fence.to_north_m - fence.from_north_m
-            share = step_m / sqrt(along_east * along_east + along_north * along_north)
-            is_forward = step_east_m * along_east + step_north_m * along_north >= 0
-            ahead = where(is_forward, share, -share) * (1 - _STAND_OFF)
-            left = where(_leftness(fence, us.east_m, us.north_m) > 0, share, -share) * _STAND_OFF
+            length_m = (along_east**2 + along_north**2) ** 0.5
+            # Keeping to the way that it was going takes a unit round, not to and fro.
+            drift = (us.east_mps + _SIDESTEP * step_east_m) * along_east
+            is_forward = drift + (us.north_mps + _SIDESTEP * step_north_m) * along_north >= 0
+            share, left_m = step_m / length_m, _leftness(fence, us.east_m, us.north_m) / length_m
+            ahead = where(is_forward, share, -share) * (1 - _SIDESTEP)
+            left = where(left_m > 0, share, -share) * where(
+                abs(left_m) < _CLEARANCE_M, _SIDESTEP, 0
+            )
             east_m = where(slides, us.east_m + ahead * along_east - left * along_north, east_m)
             north_m = where(slides, us.north_m + ahead * along_north + left * along_east, north_m)
             has_slid |= slides

@@ -1,0 +1,98 @@
+"""One seed gives one battle, however it is computed."""
+
+import numpy as np
+import pytest
+import tomlkit
+
+from opfor.cgf.arena import Battles, open_arena
+from opfor.cgf.skirmish.world import Stepper
+from opfor.evolve.evaluation import evaluate
+from opfor.scenarios.catalogue import SCENARIOS
+from tests.skirmishes import random_arena, random_kiters
+from tests.support import opfor_json
+
+STATE = ["score", "digest", "ticks", "won"]
+
+
+def stepped(arena, candidates, battles):
+    stepper = Stepper(arena.field, candidates, arena.opponent, battles)
+    while len(going := np.flatnonzero(~stepper.decided())):
+        stepper.run(places=going)
+    return stepper.outcomes()
+
+
+@pytest.mark.parametrize("name", ["kite-8v50", "kite-15v15"])
+def test_threads_change_nothing(name):
+    one, three = (evaluate(name, battles=12, seed=5, jobs=jobs) for jobs in (1, 3))
+    assert one == three
+    assert one.digest != evaluate(name, battles=12, seed=6).digest
+    assert opfor_json("evaluate", name, "--battles", 12, "--seed", 5)["digest"] == one.digest
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_battles_place_in_its_batch_changes_nothing(tmp_path, seed):
+    arena = random_arena(tmp_path, seed, most_in_a_group=12)
+    candidates, battles = random_kiters(seed, 4, arena.unit_types), Battles.each(1, range(5), 4)
+    together = arena.play(candidates, battles)
+    assert len(set(together["digest"])) > 5
+    order = np.random.default_rng(seed).permutation(len(battles))
+    assert arena.play(candidates, battles[order]).tolist() == together[order].tolist()
+    assert arena.play(candidates, battles[13:14]).tolist() == together[13:14].tolist()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_units_lane_changes_nothing(tmp_path, seed):
+    """The batch driver packs the living into other lanes as units die. Stepping never does."""
+    arena = random_arena(tmp_path, seed, 15) if seed else open_arena("kite-8v50")
+    candidates, battles = random_kiters(seed, 3, arena.unit_types), Battles.each(2, range(2), 3)
+    packed = arena.play(candidates, battles)
+    assert packed["damage_dealt"].max() > 0
+    assert stepped(arena, candidates, battles)[STATE].tolist() == packed[STATE].tolist()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_grid_and_all_pairs_agree(tmp_path, seed):
+    arena = random_arena(tmp_path, seed, most_in_a_group=40)
+    candidates, battles = random_kiters(seed, 2, arena.unit_types), Battles.each(3, [1], 2)
+    outcomes = []
+    for grid_side in (0, 1, 7, 40):
+        arena.field.rules.grid_side[0] = grid_side
+        outcomes.append(arena.play(candidates, battles).tolist())
+    assert outcomes == [outcomes[0]] * 4
+
+
+def test_battle_zero_is_the_layout_as_written_and_later_ones_vary():
+    arena = open_arena("kite-15v15")
+    field = arena.field
+    units = Stepper(field, arena.controller(), arena.opponent, Battles.each(9, [0, 1])).units
+    assert units.east_m[field.slots].tolist() == field.layout.east_m.astype("f4").tolist()
+    moved_m = units.east_m[field.slot_count + field.slots] - units.east_m[field.slots]
+    assert 10 < np.abs(moved_m).max() <= 32.001
+
+
+def test_a_scenario_scaled_up_sixteen_times_plays_the_same(tmp_path):
+    """Distances in a controller are in cells. A power of two keeps the rounding as it was."""
+
+    def outcome(scale):
+        scenario = tomlkit.parse(SCENARIOS.find("kite-15v15").read_text()).unwrap()
+        scenario["map"] = {axis: [0, span[1] * scale] for axis, span in scenario["map"].items()}
+        scenario["rules"]["influence_cell_m"] *= scale
+        scenario["variation"] = {"position_m": 32 * scale}
+        for group in scenario["groups"]:
+            group |= {key: group[key] * scale for key in ("east_m", "north_m", "up_m")}
+            group |= {"formation": "block", "spacing_m": 24 * scale, "heading_deg": 0}
+        scenario["unit_types"] = {
+            name: {
+                key: value * scale
+                for key, value in usual.model_dump().items()
+                if key.endswith(("_m", "_mps"))
+            }
+            | {"weapon": {"range_m": usual.weapon.range_m * scale}}
+            for name, usual in open_arena("kite-15v15").field.settings.unit_types.items()
+            if name in ("vulture", "zealot")
+        }
+        (tmp_path / "scaled.toml").write_text(tomlkit.dumps(scenario))
+        result = evaluate(tmp_path / "scaled.toml", battles=4)
+        return result.score, result.ticks
+
+    assert outcome(16) == outcome(1)

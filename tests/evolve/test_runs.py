@@ -1,0 +1,136 @@
+import json
+import shlex
+import signal
+import subprocess
+import time
+import tomllib
+
+import filelock
+import numpy as np
+import pytest
+
+from opfor.cgf.skirmish.controllers import kite
+from opfor.errors import OpforError
+from opfor.evolve.evaluation import evaluate
+from opfor.evolve.genome import SearchSpace
+from opfor.evolve.intervals import mean_of
+from opfor.evolve.optimisers.louis import LouisGA
+from opfor.evolve.run import evolve
+from tests.skirmishes import group, write_scenario
+from tests.support import OPFOR, browser_page, opfor_json, run_opfor
+
+
+@pytest.fixture
+def duel(tmp_path):
+    groups = [group("opposing", "vulture", 400, count=2), group("friendly", "zealot", count=5)]
+    rules = {"duration_s": 60}
+    return write_scenario(tmp_path, "<b>duel", preset="code", rules=rules, groups=groups)
+
+
+def test_the_genome_is_the_papers_51_bits():
+    space = SearchSpace(kite.DESIGN, ("vulture",))
+    genes = zip(
+        [18, 2, 42, 27, 14, 0, 1, 22, 5, 5, 6, 2], [5, 4, 6, 6, 4, 4, 4, 5, 4, 3, 3, 3], strict=True
+    )
+    bits = np.array([bit == "1" for gene, width in genes for bit in f"{gene:0{width}b}"])
+    in_cells = [704 / 64, 50 / 64]
+    expected = [19, 3, 43_000, 280_000, 4.5, 0.3, 1 / 16, *in_cells, 5, 0.84, 0.28]
+    assert space.decode(bits[None]).values[0, 0] == pytest.approx(expected)
+    assert (space.bits, SearchSpace(kite.DESIGN, ("vulture", "zealot")).bits) == (51, 102)
+
+
+def test_the_ga_climbs_a_hill_through_ask_and_tell_and_never_loses_its_best():
+    search, best = LouisGA(SearchSpace(kite.DESIGN, ("",)), seed=1), []
+    highs = [parameter.high for parameter in kite.PARAMETERS]
+    for _ in range(60):
+        proposal = search.ask()
+        assert (len(proposal.candidates), proposal.battles.tolist()) == (50, [0])
+        best.append(
+            search.tell((proposal.candidates.values / highs).mean(2, keepdims=True))["best"]
+        )
+    assert best == sorted(best)
+    assert best[0] < 0.8 < 0.98 < best[-1]
+
+
+def test_intervals_agree_with_students_table():
+    for count, t in [(2, 12.706), (4, 3.182), (10, 2.262), (30, 2.045)]:
+        samples = np.arange(count)
+        margin = mean_of(samples).high - samples.mean()
+        assert margin == pytest.approx(t * samples.std(ddof=1) / count**0.5, rel=2e-3)
+
+
+def test_the_papers_ga_reports_the_score_of_the_exact_layout(tmp_path, duel):
+    result = opfor_json(
+        "evolve", duel, "--out", tmp_path / "a", "--optimiser", "ga", "--generations", 3
+    )
+    assert result["battles"] == 200
+    assert evaluate(duel, result["controller"], battles=1).score == result["best_score"]
+
+    stored = (tmp_path / "a" / "best.toml").read_text()
+    command = shlex.split(tomllib.loads(stored)["made"]["command"])
+    assert run_opfor(*command[1:], "--jobs", 1, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "run" / "best.toml").read_text() == stored
+
+
+def test_a_budget_covers_search_and_validation(tmp_path, duel):
+    result = evolve(duel, tmp_path / "run", budget=1000)
+    assert 800 < result.battles <= 1000
+    assert result.held_out_interval[0] > result.baseline_score
+    with pytest.raises(OpforError, match="below one generation"):
+        evolve(duel, tmp_path / "small", budget=10)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_run_resumes_to_the_unbroken_result(tmp_path, duel, ending):
+    arguments = ["evolve", str(duel), "--generations", "12", "--out"]
+    journal = tmp_path / "broken" / "scores.jsonl"
+    with subprocess.Popen([*OPFOR, *arguments, journal.parent], stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not (journal.exists() and journal.stat().st_size):
+            time.sleep(0.005)
+        process.send_signal(ending)
+        assert b"Traceback" not in process.stderr.read()
+    assert not (journal.parent / "best.toml").exists()
+    with journal.open("a") as cut_short:
+        cut_short.write("[[[0.5,")
+    for folder in ("broken", "unbroken"):
+        opfor_json(*arguments, tmp_path / folder)
+    for name in ("best.toml", "scores.jsonl", "report.html"):
+        assert (tmp_path / "broken" / name).read_text() == (
+            tmp_path / "unbroken" / name
+        ).read_text()
+
+
+def test_a_folder_is_never_shared_with_another_run(tmp_path, duel):
+    out = tmp_path / "run"
+    before = evolve(duel, out, generations=1).controller.read_text()
+    with pytest.raises(OpforError, match="seed was 0 and is now 1"):
+        evolve(duel, out, generations=1, seed=1)
+    with pytest.raises(OpforError, match="holds a longer run"):
+        evolve(duel, out, generations=0)
+    with filelock.FileLock(out / ".lock"):
+        assert "another opfor" in run_opfor("evolve", duel, "--out", out).stderr
+    duel.write_text(duel.read_text().replace("count = 5", "count = 6"))
+    with pytest.raises(OpforError, match="a scenario has changed"):
+        evolve(duel, out, generations=1)
+    (out / "run.json").unlink()
+    with pytest.raises(OpforError, match="would be overwritten"):
+        evolve(duel, out, generations=1)
+    assert (out / "best.toml").read_text() == before
+
+
+def test_the_report_stands_alone_and_plays_a_battle(tmp_path, duel):
+    result = evolve(duel, tmp_path / "run", generations=2)
+    with browser_page() as page:
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(result.report.as_uri())
+        assert page.inner_text("h1").endswith("<b>duel")
+        assert f"{100 * result.held_out_score:.1f} %" in page.inner_text("#scores")
+        assert page.locator("svg").count() == 1
+        first_frame = page.locator("canvas").screenshot()
+        page.click("button")
+        page.wait_for_function("document.querySelector('input').valueAsNumber > 15")
+        assert page.locator("canvas").screenshot() != first_frame
+    assert (requests, errors) == ([result.report.as_uri()], [])
+    assert json.loads((tmp_path / "run" / "run.json").read_text())["format"] == 1
