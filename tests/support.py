@@ -15,7 +15,9 @@ OPFOR = [sys.executable, "-m", "opfor"]
 
 def run_opfor(*arguments, timeout=300, **options):
     command = [*OPFOR, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=timeout, check=False, **options
+    )
 
 
 def opfor_json(*arguments, **options):

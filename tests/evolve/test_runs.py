@@ -49,7 +49,8 @@ def test_the_ga_climbs_a_hill_through_ask_and_tell_and_never_loses_its_best():
             search.tell((proposal.candidates.values / highs).mean(2, keepdims=True))["best"]
         )
     assert best == sorted(best)
-    assert best[0] < 0.8 < 0.98 < best[-1]
+    assert best[0] < 0.8
+    assert best[-1] > 0.98
 
 
 def test_intervals_agree_with_students_table():
