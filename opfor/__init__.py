@@ -7,14 +7,69 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from opfor.bridge.arrays import CaptureArrays as CaptureArrays
+    from opfor.bridge.arrays import read_arrays as read_arrays
+    from opfor.bridge.datagrams import Datagrams as Datagrams
+    from opfor.bridge.dis.decode import Pdus as Pdus
+    from opfor.bridge.dis.decode import decode as decode
+    from opfor.bridge.dis.encode import blank as blank
+    from opfor.bridge.dis.encode import encode as encode
+    from opfor.bridge.dis.layouts import PduType as PduType
+    from opfor.bridge.dis.map_frame import MapFrame as MapFrame
+    from opfor.bridge.dis.objects import from_opendis as from_opendis
+    from opfor.bridge.dis.objects import to_opendis as to_opendis
+    from opfor.bridge.doctor.diagnose import diagnose as diagnose
+    from opfor.bridge.export.formats import export as export
+    from opfor.bridge.filters import Filter as Filter
+    from opfor.bridge.monitor.summary import Monitor as Monitor
+    from opfor.bridge.monitor.summary import summarise as summarise
+    from opfor.bridge.record import record as record
+    from opfor.bridge.replay.player import ReplaySettings as ReplaySettings
+    from opfor.bridge.replay.player import replay as replay
+    from opfor.bridge.source import open_source as open_source
+    from opfor.bridge.udp import Listener as Listener
+    from opfor.bridge.udp import Sender as Sender
+    from opfor.cgf.inspection import check_scenario as check_scenario
+    from opfor.cgf.inspection import show_scenario as show_scenario
+    from opfor.cgf.live.inject import inject as inject
+    from opfor.cli.web.serve import open_map as open_map
+    from opfor.cli.web.serve import serve_map as serve_map
     from opfor.errors import OpforError as OpforError
+    from opfor.evolve.evaluation import evaluate as evaluate
+    from opfor.evolve.harness import Harness as Harness
+    from opfor.scenarios.library import list_scenarios as list_scenarios
+    from opfor.scenarios.library import new_scenario as new_scenario
+    from opfor.scenarios.load import load_scenario as load_scenario
 
 __version__ = "0.1.0"
 
-_MODULE_OF = {
-    "OpforError": "opfor.errors",
+_NAMES_IN = {
+    "opfor.bridge.arrays": ("CaptureArrays", "read_arrays"),
+    "opfor.bridge.datagrams": ("Datagrams",),
+    "opfor.bridge.dis.decode": ("Pdus", "decode"),
+    "opfor.bridge.dis.encode": ("blank", "encode"),
+    "opfor.bridge.dis.layouts": ("PduType",),
+    "opfor.bridge.dis.map_frame": ("MapFrame",),
+    "opfor.bridge.dis.objects": ("from_opendis", "to_opendis"),
+    "opfor.bridge.doctor.diagnose": ("diagnose",),
+    "opfor.bridge.export.formats": ("export",),
+    "opfor.bridge.filters": ("Filter",),
+    "opfor.bridge.monitor.summary": ("Monitor", "summarise"),
+    "opfor.bridge.record": ("record",),
+    "opfor.bridge.replay.player": ("ReplaySettings", "replay"),
+    "opfor.bridge.source": ("open_source",),
+    "opfor.bridge.udp": ("Listener", "Sender"),
+    "opfor.cgf.inspection": ("check_scenario", "show_scenario"),
+    "opfor.cgf.live.inject": ("inject",),
+    "opfor.cli.web.serve": ("open_map", "serve_map"),
+    "opfor.errors": ("OpforError",),
+    "opfor.evolve.evaluation": ("evaluate",),
+    "opfor.evolve.harness": ("Harness",),
+    "opfor.scenarios.library": ("list_scenarios", "new_scenario"),
+    "opfor.scenarios.load": ("load_scenario",),
 }
-__all__ = list(_MODULE_OF)
+_MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names}
+__all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
