@@ -9,17 +9,23 @@ from typing import Any
 from pydantic import ValidationError
 
 from opfor.bridge.exercise.membership import Membership
+from opfor.cgf.live.asteroids import LiveAsteroids
 from opfor.cgf.live.link import Link, open_link
 from opfor.cgf.live.loop import play
 from opfor.cgf.live.notices import Notices
 from opfor.cgf.live.player import Plan, Player
 from opfor.cgf.live.result import Injected, Status, result_of, status_of
 from opfor.cgf.live.skirmish.battle import LiveSkirmish
+from opfor.cgf.live.world import LiveWorld
 from opfor.errors import OpforError, suggest
 from opfor.scenarios.load import load_scenario
 from opfor.scenarios.schema.dis import DisSettings
 
 APPLICATIONS = {"friendly": 1, "opposing": 2, "all": 3}  # by default, for each force played
+_WORLDS: dict[str, Callable[..., LiveWorld]] = {
+    "skirmish": LiveSkirmish,
+    "asteroids": LiveAsteroids,
+}
 
 
 def inject(
@@ -53,8 +59,6 @@ def inject(
     """
     plan = Plan(speed, duration_s, until_decided, wait_for_start)
     loaded = load_scenario(scenario)
-    if loaded.world != "skirmish":
-        raise OpforError(f"{loaded.file.path}: inject plays skirmishes, not {loaded.world}.")
     force = force or loaded.settings.force
     if force not in APPLICATIONS:
         raise OpforError(f'"{force}" is not a force. {suggest(force, APPLICATIONS)}')
@@ -67,7 +71,8 @@ def inject(
     }
     settings = _overridden(loaded.settings.dis, given)
     membership = membership_for(settings, force)
-    world = LiveSkirmish(loaded, controller, force, membership, seed=seed, hold_fire=hold_fire)
+    live = _WORLDS[loaded.world]
+    world = live(loaded, controller, force, membership, seed=seed, hold_fire=hold_fire)
     player = Player(world, membership, plan, Notices(notify))
     with open_link([dis] if isinstance(dis, str) else dis, listen) as link:
         notify(_introduction(player, link))
@@ -102,8 +107,9 @@ def _introduction(player: Player, link: Link) -> str:
         if link.listener
         else "Only sending, because that port is another program's: add --listen URL to receive."
     )
+    units = status_of(player).own_alive
     return (
-        f"Playing {len(player.world.roster):,} units as {ours.site}:{ours.application} in exercise "
+        f"Playing {units:,} units as {ours.site}:{ours.application} in exercise "
         f"{ours.exercise}, sending to {', '.join(map(str, link.sender.destinations))}. "
         f"{hearing}{' Frozen until a Start/Resume comes.' if waits else ''}"
     )

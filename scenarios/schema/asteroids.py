@@ -1,7 +1,7 @@
 """An Asteroids scenario, with the lookup table to evolve and the search for it."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,8 @@ from opfor.scenarios.schema.base import (
     Share,
     Whole,
 )
+from opfor.scenarios.schema.dis import DisSettings
+from opfor.scenarios.schema.terrain import Origin
 
 MAX_FRAMES = 10_000_000  # kernels count frames in float32, which is exact up to 2**24
 MAX_SPLITS = 5
@@ -126,6 +128,8 @@ class GaSettings(Section):
 
 
 class Asteroids(ScenarioFile):
+    force: ClassVar[str] = "opposing"  # the ship's
+
     world: Annotated[Literal["asteroids"], AnyCase] = "asteroids"
     controller: str = "little"
     side_m: Annotated[float, Field(ge=10, le=100_000)] = 512.0
@@ -137,6 +141,8 @@ class Asteroids(ScenarioFile):
     rocks: Rocks = Field(default_factory=Rocks)
     table: Bins = Field(default_factory=Bins)  # of the controller that is evolved
     ga: GaSettings = Field(default_factory=GaSettings)
+    origin: Origin = Field(default_factory=Origin)  # the middle of the field
+    dis: DisSettings = Field(default_factory=DisSettings)
 
     @property
     def frames(self) -> int:
