@@ -1,0 +1,1 @@
+"""The papers' experiments, and reports that set their claims beside our figures."""
