@@ -35,8 +35,12 @@ def search(
     budget: int | None = None,
     folder: RunFolder | None = None,
     watcher: Watcher = ignore,
+    enough: float = np.inf,
 ) -> Found:
-    """With a folder, its journal is replayed first and then extended."""
+    """With a folder, its journal is replayed first and then extended.
+
+    The search also ends when its best fitness reaches `enough`.
+    """
     if generations is None and budget is None:
         generations = optimiser.generations
     journal = folder.scores_so_far() if folder else []
@@ -64,6 +68,8 @@ def search(
             allowed = int(budget * (1 - _VALIDATION_SHARE))
         best = show_score(points[-1]["best"], harness.arenas[0].scores_are_shares)
         detail = f"generation {len(points) - 1}, best {best}"
+        if points[-1]["best"] >= enough:
+            break
     if not points:
         raise OpforError(f"A budget of {budget:,} battles is below one generation's {cost:,}.")
     if folder and len(points) < len(journal):
