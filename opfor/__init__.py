@@ -69,7 +69,7 @@ _NAMES_IN = {
     "opfor.scenarios.load": ("load_scenario",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names}
-__all__ = sorted(_MODULE_OF)
+__all__ = list(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:

@@ -40,6 +40,7 @@ class TomlFile:
 
     @classmethod
     def read(cls, path: Path) -> "TomlFile":
+        text = ""
         try:
             with path.open(encoding="utf-8-sig") as file:
                 text = file.read(MAX_FILE_BYTES + 1)
@@ -53,7 +54,7 @@ class TomlFile:
         except RecursionError:
             raise OpforError(f"{path}: nested more than {MAX_NESTING} deep.") from None
         except ValueError as error:
-            raise OpforError(f"{path}: not valid TOML: {error}.") from None
+            raise OpforError(f"{path}: not valid TOML: {error}.{_quote(text, error)}") from None
 
     def parse(self, model: type[M], *within: str) -> M:
         """The file, or the table at the keys `within`, as a model."""
@@ -103,6 +104,12 @@ class TomlFile:
                 lines.setdefault(table + _dotted(assignment[1]), number)
         beginnings = (place[:length] for length in range(len(place), 0, -1))
         return next((lines[each] for each in beginnings if each in lines), None)
+
+
+def _quote(text: str, error: ValueError) -> str:
+    """The line that tomllib complains of, with look-alikes such as curly quotes spelt out."""
+    line = re.search(r"at line (\d+)", str(error))
+    return " It reads: " + ascii(text.split("\n")[int(line[1]) - 1][:100]) if line else ""
 
 
 def _dotted(keys: str) -> tuple[str, ...]:

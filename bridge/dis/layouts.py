@@ -12,6 +12,8 @@ import numpy as np
 
 
 class PduType(IntEnum):
+    """The types that opfor reads and writes in batches."""
+
     ENTITY_STATE = 1
     FIRE = 2
     DETONATION = 3
