@@ -2,8 +2,8 @@
 
 Two processes play one force each over loopback, on a core each, and the first is measured. The
 scenario is tiled until each side has N units. The sides start within range, and have so many hit
-points that the battle does not thin out. A short heartbeat brings traffic to two PDUs a second
-for each unit.
+points that the battle does not thin out. A short heartbeat and wide thresholds hold traffic at
+about two PDUs a second for each unit, however the controllers manoeuvre.
 """
 
 import argparse
@@ -76,7 +76,11 @@ def tiled(name, units, path):
                     document["groups"].append(group | moved | {"count": int(count)})
     east_m, north_m = (pitch_m * across).tolist()
     document["map"] = {"east_m": [0, east_m], "north_m": [0, north_m], "ground_m": area.ground_m}
-    document["dis"] = {"heartbeat_s": 0.65}
+    document["dis"] = {
+        "heartbeat_s": 0.65,
+        "position_threshold_m": 25,
+        "orientation_threshold_deg": 90,
+    }
     path.write_text(tomlkit.dumps(document))
 
 
