@@ -15,14 +15,13 @@ from opfor.bridge.datagrams import Records, opaque
 from opfor.bridge.dis.decode import Pdus
 from opfor.bridge.dis.entities import NO_ROW, EntityTable
 from opfor.bridge.dis.fields import entity_type_numbers, id_keys, marking_text
-from opfor.bridge.dis.geodesy import ecef_to_geodetic, euler_to_attitude
+from opfor.bridge.dis.geodesy import LOWEST_PLACE_M, ecef_to_geodetic, euler_to_attitude
 from opfor.bridge.dis.layouts import DAMAGE_MASK, DAMAGE_SHIFT, DEACTIVATED, PduType
 from opfor.bridge.filters import EVERYTHING, Filter, Sieve
 from opfor.bridge.source import Source, SourceName, is_url, open_source
 from opfor.bridge.states import StateReader, ecef_velocity_mps
 from opfor.errors import OpforError
 
-_LOWEST_PLACE_M = -100_000.0
 _CONVERTED = {"entity_type", "munition_type", "marking"}
 
 _ID = ("u2", 3)  # site, application, number
@@ -43,6 +42,8 @@ _SHOT: list[tuple[str, Any]] = [
     ("munition_id", _ID),
     ("event_id", _ID),
     ("munition_type", _TYPE),
+    ("warhead", "u2"),
+    ("fuse", "u2"),
     ("quantity", "u2"),
 ]
 
@@ -115,7 +116,7 @@ def array_batches(source: Source, wanted: Filter = EVERYTHING) -> Iterator[Captu
         reports, states = reader.read(_without_late(pdus, table))
         shown = np.isin(reports.offset, passed.offset, kind="sort")
         yield CaptureArrays(
-            _states(states.compress(shown), reports.time_s[shown]),
+            state_rows(states.compress(shown), reports.time_s[shown]),
             _shots(passed, PduType.FIRE, FIRES),
             _shots(passed, PduType.DETONATION, DETONATIONS),
         )
@@ -140,7 +141,7 @@ def _without_late(pdus: Pdus, table: EntityTable) -> Pdus:
     return pdus.select(keep)
 
 
-def _states(sent: Records, time_s: Records) -> Records:
+def state_rows(sent: Records, time_s: Records) -> Records:
     states = _common(sent, time_s, STATES)
     states["velocity_mps"] = ecef_velocity_mps(sent)
     states["entity_type"] = entity_type_numbers(sent["entity_type"])
@@ -168,6 +169,6 @@ def _common(sent: Records, time_s: Records, layout: np.dtype[Any]) -> Records:
         records[name] = sent[name]
     records["time_s"] = time_s
     place = np.array(ecef_to_geodetic(sent["location_m"]))
-    place[:, ~(np.isfinite(place[2]) & (place[2] >= _LOWEST_PLACE_M))] = np.nan
+    place[:, ~(np.isfinite(place[2]) & (place[2] >= LOWEST_PLACE_M))] = np.nan
     records["lat_deg"], records["lon_deg"], records["height_m"] = place
     return records

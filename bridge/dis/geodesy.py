@@ -17,6 +17,8 @@ ECCENTRICITY_SQUARED = FLATTENING * (2 - FLATTENING)
 _LATITUDE_ITERATIONS = 5  # each one divides the error by 150
 _GIMBAL_LOCK_COSINE = 1e-9
 
+LOWEST_PLACE_M = -100e3  # a location further down, such as zeros or degrees, is no place
+
 
 def components(vectors: ArrayLike) -> Floats:
     """Vectors [..., 3] as float64 [3, ...], ready to unpack."""

@@ -10,6 +10,9 @@ from typing import Any
 
 import numpy as np
 
+# Detonation results: entity impact, HE and armour-piercing hits, air hit, fragment kills.
+DIRECT_HITS = (1, 7, 8, 9, 10, 17, 26, 27, 28, 29, 30)
+
 
 class PduType(IntEnum):
     """The types that opfor reads and writes in batches."""

@@ -9,7 +9,7 @@ from opfor.bridge.datagrams import Indices, Mask, Records
 from opfor.bridge.dis.entities import NO_ROW
 from opfor.bridge.dis.fields import id_keys
 from opfor.bridge.dis.geodesy import Floats
-from opfor.bridge.dis.layouts import PduType
+from opfor.bridge.dis.layouts import DIRECT_HITS, PduType
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.dis.timestamps import seconds_between
 from opfor.bridge.exercise.membership import Membership
@@ -23,7 +23,6 @@ ROUND_SPEED_MPS = 1000.0  # for those who draw tracers: shots take no time
 
 REMEMBERED_S, REMEMBERED_DETONATIONS = 60.0, 150_000
 _RESTAMPED_WITHIN_S = 10.0  # later than this, the sender's event numbers have come round again
-_DIRECT_HITS = (ENTITY_IMPACT, 7, 8, 9, 10, 17, 26, 27, 28, 29, 30)
 _HARMLESS = (DUD, 31, 32, 33)
 
 
@@ -105,7 +104,7 @@ class Incoming:
         live = live[self._first_heard(live, now_s)]
         rows, known = self._roster.find(live["target_id"][:, 2])
         at_us = known & self._membership.owns(live["target_id"])
-        direct = at_us & np.isin(live["result"], _DIRECT_HITS)
+        direct = at_us & np.isin(live["result"], DIRECT_HITS)
         shooter = remote.table.find(id_keys(live["shooter_id"], live["exercise"]))
         shooter_type = remote.table.state["entity_type"][shooter] * (shooter != NO_ROW)
         self.heard += len(detonations)

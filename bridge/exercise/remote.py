@@ -6,12 +6,12 @@ from opfor.bridge.datagrams import Indices, Mask, Records
 from opfor.bridge.dis.dead_reckoning import predict_motion
 from opfor.bridge.dis.decode import Pdus
 from opfor.bridge.dis.entities import EntityTable
-from opfor.bridge.dis.geodesy import Floats
+from opfor.bridge.dis.geodesy import LOWEST_PLACE_M, Floats
 from opfor.bridge.dis.layouts import DEACTIVATED, LIFE_FORM, PLATFORM
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.exercise.membership import Membership
 
-_DEEPEST_M, _FARTHEST_M = -100e3, 1e8
+_FARTHEST_M = 1e8
 
 
 def is_unit(entity_type: Records) -> Mask:
@@ -57,5 +57,5 @@ class RemoteEntities:
         start_m = self._frame.from_ecef(location_m)
         end_m = self._frame.from_ecef(location_m + velocity_mps * span_s)
         east_m, north_m, up_m = (np.abs(start_m) + np.abs(end_m)).T
-        placed = (east_m + north_m + up_m < _FARTHEST_M) & (start_m[:, 2] > _DEEPEST_M)
+        placed = (east_m + north_m + up_m < _FARTHEST_M) & (start_m[:, 2] > LOWEST_PLACE_M)
         return start_m, end_m, placed

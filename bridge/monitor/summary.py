@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opfor.bridge.arrays import _states
+from opfor.bridge.arrays import state_rows
 from opfor.bridge.datagrams import Indices, address_text
 from opfor.bridge.dis.decode import Fault, Pdus
 from opfor.bridge.dis.entities import EntityTable
@@ -106,7 +106,7 @@ class Monitor:
     def entities(self, rows: Indices | None = None) -> list[Json]:
         """The last report of these rows of `table`, or of all by exercise and identifier."""
         rows = self.table.rows() if rows is None else rows
-        states = _states(self.table.state.take(rows), self.table.time_s[rows])
+        states = state_rows(self.table.state.take(rows), self.table.time_s[rows])
         types = self.table.state["entity_type"][rows].tolist()
         names = {code: (entity_type_text(code), _type_name(code)) for code in set(types)}
         speed_mps = np.linalg.norm(states["velocity_mps"].astype(np.float64), axis=1)

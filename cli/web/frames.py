@@ -16,7 +16,7 @@ from opfor.bridge.dis.fields import (
     marking_text,
 )
 from opfor.bridge.dis.geodesy import Floats
-from opfor.bridge.dis.layouts import DAMAGE_MASK, DAMAGE_SHIFT, DESTROYED, MUNITION
+from opfor.bridge.dis.layouts import DAMAGE_MASK, DAMAGE_SHIFT, DESTROYED, DIRECT_HITS, MUNITION
 from opfor.cli.web.moment import SILENT_S, Moment, locate, places_deg
 from opfor.cli.web.symbols import symbol_code
 from opfor.cli.web.timeline import Timeline, take
@@ -28,7 +28,6 @@ TRACK_POINTS = 30
 _LOGGED_SHOTS = 8
 _UNITS_PER_DEGREE = 1e7
 _NOWHERE = np.iinfo(np.int32).min
-_HIT_RESULTS = {1, 7, 8, 9, 10, 17, 26, 27, 28, 29, 30}
 _OUTCOMES = {2: "near", 3: "ground", 4: "ground", 6: "dud", 31: "miss", 32: "miss", 33: "miss"}
 
 
@@ -152,7 +151,7 @@ def _shot_marks(shots: Records, now: Moment) -> list[Json]:
             {
                 "time_s": shot["time_s"],
                 "detonation": bool(shot["detonation"]),
-                "hit": shot["result"] in _HIT_RESULTS,
+                "hit": shot["result"] in DIRECT_HITS,
                 "side": _side(now, now.row(shot["shooter"])),
                 "place": _place(place),
                 "aim": _place(aim if target is None else now.place_deg[target]),
@@ -175,7 +174,7 @@ def _log_line(shot: Records, now: Moment) -> Json:
         "time_s": shot["time_s"],
         "shooter": _party(now, int(shot["shooter"])) or {"name": "unknown", "side": "other"},
         "target": _party(now, int(shot["target"])),
-        "outcome": "hit" if result in _HIT_RESULTS else _OUTCOMES.get(result, "burst"),
+        "outcome": "hit" if result in DIRECT_HITS else _OUTCOMES.get(result, "burst"),
     }
 
 

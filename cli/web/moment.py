@@ -5,17 +5,17 @@ from numpy.typing import ArrayLike
 
 from opfor.bridge.datagrams import Records
 from opfor.bridge.dis.dead_reckoning import predict_motion, predict_orientation
-from opfor.bridge.dis.geodesy import Floats, ecef_to_geodetic, euler_to_attitude
+from opfor.bridge.dis.geodesy import LOWEST_PLACE_M, Floats, ecef_to_geodetic, euler_to_attitude
 from opfor.cli.web.timeline import take
 
 SILENT_S = 12.0  # the usual timeout; dead reckoning stops here
-_HEIGHT_RANGE_M = (-100e3, 1e9)  # zeros or degrees in a location lie far below
+_HIGHEST_PLACE_M = 1e9
 
 
 def locate(location_m: ArrayLike) -> tuple[Floats, Floats]:
     """Latitude and longitude [..., 2], NaN where a location is no place on Earth, and height."""
     lat, lon, height_m = ecef_to_geodetic(location_m)
-    sound = (height_m > _HEIGHT_RANGE_M[0]) & (height_m < _HEIGHT_RANGE_M[1])
+    sound = (height_m > LOWEST_PLACE_M) & (height_m < _HIGHEST_PLACE_M)
     return np.where(sound[..., None], np.stack([lat, lon], axis=-1), np.nan), height_m
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from opfor.bridge.dis.fields import id_keys
-from opfor.bridge.dis.layouts import DAMAGE_MASK, DEACTIVATED, FLAMING, PduType
+from opfor.bridge.dis.layouts import DAMAGE_MASK, DEACTIVATED, DIRECT_HITS, FLAMING, PduType
 from opfor.bridge.doctor.findings import Ledger, Symptom
 from opfor.bridge.doctor.traffic import Check, Traffic, entity_text
 from opfor.bridge.history import History, RunningTotals
@@ -21,7 +21,6 @@ NO_REACTION_YET = Symptom(
 MIN_HITS = 3
 REACTION_S = 1.0
 
-_DIRECT_HITS = (1, 7, 8, 9, 10)  # results: entity impact, HE hits, armour-piercing hit
 _MOBILITY_KILL, _FIREPOWER_KILL, _SMOKE = 0x2, 0x4, 0x60
 _SIGNS_OF_DAMAGE = DAMAGE_MASK | FLAMING | DEACTIVATED | _MOBILITY_KILL | _FIREPOWER_KILL | _SMOKE
 
@@ -43,7 +42,7 @@ class Hits(Check):
         self._last_change.store(now["key"][changed], now["time_s"][changed].view(_MOMENT))
 
         detonations = traffic.pdus.records(PduType.DETONATION)
-        direct = np.isin(detonations["result"], _DIRECT_HITS)
+        direct = np.isin(detonations["result"], DIRECT_HITS)
         targets = id_keys(detonations["target_id"], detonations["exercise"])[direct]
         hits = np.zeros(len(targets), _HIT)
         hits["time_s"] = traffic.pdus.of_type(PduType.DETONATION).time_s[direct]
