@@ -12,7 +12,6 @@ from opfor.cgf.asteroids.search import (
 from opfor.cgf.asteroids.world import (
     Bodies,
     Order,
-    Record,
     World,
     has_row,
     is_flying,
@@ -24,6 +23,7 @@ from opfor.cgf.asteroids.world import (
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import LANES, Floats, lane, lane_bits, lane_numbers, lowest_bit
 from opfor.jit.maths import uniform
+from opfor.jit.records import Record
 from opfor.jit.table import block
 
 # What each lane of a random draw is used for.

@@ -8,8 +8,9 @@ import numpy as np
 from opfor.cgf.asteroids.fsm import IDLE, StateMachine, decide_by_fsm
 from opfor.cgf.asteroids.lookup import Edges, LookupTable, Orders, cut, decide_by_table
 from opfor.cgf.asteroids.sense import Percept
-from opfor.cgf.asteroids.world import Order, Record, record
+from opfor.cgf.asteroids.world import Order
 from opfor.jit.kernel import inline
+from opfor.jit.records import Record, record
 from opfor.scenarios.schema.asteroids import Bins
 
 Player = StateMachine | LookupTable

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opfor.cgf.asteroids.sense import Percept, Vector
-from opfor.cgf.asteroids.world import Order, Record
+from opfor.cgf.asteroids.world import Order
 from opfor.jit.kernel import inline
+from opfor.jit.records import Record
 
 STATES = ("idle", "approach", "attack", "evade")
 IDLE, APPROACH, ATTACK, EVADE = range(len(STATES))

@@ -7,10 +7,11 @@ import numpy as np
 import numpy.typing as npt
 
 from opfor.cgf.asteroids.sense import Percept
-from opfor.cgf.asteroids.world import Order, Record, record
+from opfor.cgf.asteroids.world import Order
 from opfor.errors import OpforError
 from opfor.jit.kernel import inline
 from opfor.jit.lanes import LANES, Floats, Ints, count_lanes
+from opfor.jit.records import Record, record
 from opfor.jit.table import Table, block
 from opfor.scenarios.schema.asteroids import Bins
 

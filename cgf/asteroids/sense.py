@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from opfor.cgf.asteroids.world import Record, World
+from opfor.cgf.asteroids.world import World
 from opfor.jit.kernel import inline
+from opfor.jit.records import Record
 
 
 class Vector(NamedTuple):

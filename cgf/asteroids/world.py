@@ -11,12 +11,11 @@ import numpy as np
 
 from opfor.jit.kernel import inline
 from opfor.jit.lanes import LANES, Floats, Ints, floats
+from opfor.jit.records import Record, record
 from opfor.jit.table import Table, block
 from opfor.scenarios.schema.asteroids import Asteroids
 
 GRAINS_PER_SIDE = 2**32
-
-Record = Any  # one element of a structured array, which kernels change in place
 
 
 class Bodies(Table):
@@ -71,12 +70,6 @@ class Order(NamedTuple):
     turn: int  # 1 left, -1 right
     thrust: bool
     shoot: bool
-
-
-def record(**fields: Any) -> Record:
-    """Named numbers for kernels to read."""
-    dtype = np.dtype([(name, np.asarray(value).dtype) for name, value in fields.items()], True)
-    return np.rec.array([tuple(fields.values())], dtype)[0]
 
 
 def new_world(scenario: Asteroids) -> World:
