@@ -12,7 +12,6 @@ import numpy as np
 import numpy.typing as npt
 
 from opfor.cgf.controller import Candidates, Controller, Design, read_controller
-from opfor.scenarios.catalogue import CONTROLLERS
 from opfor.scenarios.load import Scenario, load_scenario
 
 OUTCOME = np.dtype(
@@ -71,9 +70,9 @@ class Arena(ABC):
         """The controller at a path or with a bundled name; by default the scenario's own."""
         if isinstance(given, Controller):
             return given
-        own = given is None
-        path = self.scenario.controller_path("controller") if own else CONTROLLERS.find(given or "")
-        return read_controller(path, self.designs)
+        if given is None:
+            return read_controller(self.scenario.controller_path("controller"), self.designs)
+        return read_controller(self.scenario.controllers.find(given), self.designs)
 
     def design_to_evolve(self, like: str | Path | None = None) -> Design:
         return self.controller(like).design

@@ -1,6 +1,6 @@
 """Finds a scenario or controller, given as a path or as the name of a bundled one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opfor.errors import OpforError, suggest
@@ -10,9 +10,18 @@ from opfor.errors import OpforError, suggest
 class Catalogue:
     noun: str
     folder: Path
+    world: str = ""
+
+    def of_world(self, world: str) -> "Catalogue":
+        """With the files of that world's own subfolder too. Two worlds can then share a name."""
+        return replace(self, world=world)
 
     def names(self) -> list[str]:
-        return sorted(path.stem for path in self.folder.glob("*.toml"))
+        return sorted(self._bundled())
+
+    def _bundled(self) -> dict[str, Path]:
+        folders = self.folder, self.folder / self.world
+        return {path.stem: path for folder in folders for path in folder.glob("*.toml")}
 
     def find(self, name: str | Path, beside: Path = Path()) -> Path:
         """The file at that path, counted from the folder `beside`, or else the bundled one."""
@@ -20,7 +29,7 @@ class Catalogue:
         if path.exists() and not path.is_dir():
             return path
         if (word := str(name).strip().lower()) in self.names():
-            return self.folder / f"{word}.toml"
+            return self._bundled()[word]
         if path.is_dir():
             raise OpforError(f"{path} is a folder. Name a {self.noun} file in it.")
         if path.suffix or len(Path(name).parts) > 1:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from opfor.errors import OpforError, suggest
-from opfor.scenarios.catalogue import CONTROLLERS, SCENARIOS
+from opfor.scenarios.catalogue import CONTROLLERS, SCENARIOS, Catalogue
 from opfor.scenarios.schema.asteroids import Asteroids
 from opfor.scenarios.schema.base import ScenarioFile, tidy_word
 from opfor.scenarios.schema.skirmish import Skirmish
@@ -36,10 +36,14 @@ class Scenario(Generic[S]):
         """As a command in the scenario's own folder would name it."""
         return self.name if self.file.path.parent == SCENARIOS.folder else self.file.path.name
 
+    @property
+    def controllers(self) -> Catalogue:
+        return CONTROLLERS.of_world(self.world)
+
     def controller_path(self, key: str) -> Path:
         """The controller file that a key of the scenario names."""
         try:
-            return CONTROLLERS.find(getattr(self.settings, key), self.file.path.parent)
+            return self.controllers.find(getattr(self.settings, key), self.file.path.parent)
         except OpforError as error:
             raise self.file.error((key,), f"cannot be used: {error}") from None
 

@@ -1,6 +1,5 @@
 """The two controllers as parameters to evolve, and as files that can be read."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
 from typing import Self
@@ -12,20 +11,18 @@ from pydantic import model_validator
 
 from opfor.cgf.asteroids.decide import Player
 from opfor.cgf.asteroids.fsm import StateMachine
-from opfor.cgf.asteroids.lookup import GENE_VALUES, LookupTable
+from opfor.cgf.asteroids.lookup import LookupTable
 from opfor.cgf.controller import Candidates, Controller, Design, Parameter, Values
+from opfor.cgf.table_file import Spelling, spans
 from opfor.scenarios.schema.asteroids import Bins
-from opfor.scenarios.schema.base import Problem
 from opfor.scenarios.toml_file import TomlFile
 
-_GENES = (
-    ("turn", "-LR", "none, left or right"),
-    ("thrust", "-T", "off or on"),
-    ("shoot", "-S", "no or yes"),
-)
-_WORDS = ["".join(word) for word in itertools.product(*(letters for _, letters, _ in _GENES))]
-_LEGEND = (
-    "Each word is the order for one sector, from the nose round to the left.",
+_SPELLING = Spelling(
+    (
+        ("turn", "-LR", "none, left or right"),
+        ("thrust", "-T", "off or on"),
+        ("shoot", "-S", "no or yes"),
+    ),
     "Its letters are: turn Left or Right, Thrust, Shoot. A dash means do not.",
 )
 
@@ -55,16 +52,7 @@ class _WrittenTable(Bins):
 
     @model_validator(mode="after")
     def _orders_fill_the_table(self) -> Self:
-        if len(self.orders) != (rows := self.closing_speeds * self.distances):
-            cause = f"has {len(self.orders)} rows, but closing_speeds times distances is {rows}."
-            raise Problem(("orders",), cause)
-        for index, row in enumerate(self.orders):
-            if len(words := row.upper().split()) != self.directions:
-                cause = f"has {len(words)} words, but there are {self.directions} directions."
-                raise Problem(("orders", index), cause)
-            if wrong := [word for word in words if word not in _WORDS]:
-                cause = f"holds {wrong[0][:20]!r}. A word is L, R or -, then T or -, then S or -."
-                raise Problem(("orders", index), cause)
+        _SPELLING.check(self.orders, self.closing_speeds * self.distances, self.directions)
         return self
 
 
@@ -76,12 +64,7 @@ class TableDesign(Design):
 
     @classmethod
     def of(cls, bins: Bins) -> Self:
-        parameters = tuple(
-            Parameter(f"{name}_{state}", 0, count - 1, (count - 1).bit_length(), "", meaning, True)
-            for state in range(bins.states)
-            for (name, _, meaning), count in zip(_GENES, GENE_VALUES, strict=True)
-        )
-        return cls("table", parameters, bins)
+        return cls("table", _SPELLING.parameters(bins.states), bins)
 
     def table(self, values: Values) -> LookupTable:
         return LookupTable(self.bins, np.rint(values).astype(np.uint8))
@@ -92,34 +75,21 @@ class TableDesign(Design):
     def read(self, file: TomlFile, keys: Sequence[str], defaults: Values | None) -> Values:
         if defaults is not None:
             raise file.error(tuple(keys), "cannot be used: Asteroids has only the one ship.")
-        words = " ".join(file.parse(_WrittenTable, *keys).orders).upper().split()
-        genes = np.unravel_index([_WORDS.index(word) for word in words], GENE_VALUES)
-        return np.stack(genes, axis=1).ravel().astype(float)
+        return _SPELLING.read(file.parse(_WrittenTable, *keys).orders)
 
     def write(self, values: Values) -> tomlkit.items.Table:
-        bins, orders = self.bins, tomlkit.array()
-        words = np.array(_WORDS).reshape(GENE_VALUES)
-        gaps = _spans(0, bins.max_gap_m, bins.distances, "m")
-        speeds = _spans(bins.min_closing_mps, bins.max_closing_mps, bins.closing_speeds, "m/s")
-        rings = self.table(values).grid.reshape(-1, bins.directions, len(GENE_VALUES))
-        for line in _LEGEND:
-            orders.add_line(comment=line)
-        for (speed, gap), ring in zip(itertools.product(speeds, gaps), rings, strict=True):
-            orders.add_line(comment=f"Closing speed: {speed}. Gap: {gap}.")
-            orders.add_line(" ".join(words[tuple(ring.T)]))
-        orders.add_line(indent="")
-        table = tomlkit.table()
-        table.update(bins.model_dump(), orders=orders)
+        bins, table = self.bins, tomlkit.table()
+        gaps_m = np.linspace(0, bins.max_gap_m, bins.distances + 1)
+        speeds_mps = np.linspace(
+            bins.min_closing_mps, bins.max_closing_mps, bins.closing_speeds + 1
+        )
+        headings = [
+            f"Closing speed: {speed}. Gap: {gap}."
+            for speed in spans(speeds_mps[1:-1], "m/s")
+            for gap in spans(gaps_m[1:-1], "m")
+        ]
+        table.update(bins.model_dump(), orders=_SPELLING.write(values, headings))
         return table
-
-
-def _spans(low: float, high: float, count: int, unit: str) -> list[str]:
-    """Bins in words. The outermost ones also take whatever lies beyond them."""
-    edges = [f"{edge:g}" for edge in np.linspace(low, high, count + 1)[1:-1]]
-    if not edges:
-        return ["any"]
-    between = [f"{a} to {b} {unit}" for a, b in itertools.pairwise(edges)]
-    return [f"below {edges[0]} {unit}", *between, f"{edges[-1]} {unit} or more"]
 
 
 def player_of(candidates: Candidates, index: int = 0) -> Player:
