@@ -35,16 +35,21 @@ class SkirmishArena(Arena):
 
     def _other_inputs(self) -> bytes:
         opponent = replace(self.opponent, made={}).to_toml()
-        return opponent.encode() + bytes(self.field.ground.value)
+        return (
+            opponent.encode() + bytes(self.field.ground.value) + self.field.tracks.values.tobytes()
+        )
 
     def scale(self) -> dict[str, float]:
         return {"cell_m": round(float(self.field.rules.cell_m[0]), 1)}
 
-    def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
+    def require_enemy(self) -> None:
         settings = self.field.settings
         if not settings.types_in(settings.enemy_force):
             cause = f'have no "{settings.enemy_force}" units to fight. Add some.'
             raise self.scenario.file.error(("groups",), cause)
+
+    def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
+        self.require_enemy()
         world, written, stride = self.field.make_world(candidates, self.opponent)
         outcomes, spare = np.zeros(len(battles), OUTCOME), Units(len(written))
         keys, varies = battles.random_keys(), battles.numbers != 0

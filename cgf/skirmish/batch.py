@@ -8,6 +8,7 @@ from opfor.cgf.skirmish.sense import muster
 from opfor.cgf.skirmish.start import start_battle
 from opfor.cgf.skirmish.state import NOBODY, OURS, THEIRS, Units, World
 from opfor.cgf.skirmish.tick import is_decided, judge, tick
+from opfor.cgf.skirmish.tracks import is_due
 from opfor.jit.kernel import kernel, subroutine
 from opfor.jit.lanes import LANES
 from opfor.jit.table import copy_row
@@ -41,14 +42,15 @@ def play_battles(
 
 @subroutine
 def _close_ranks(world: World, side: int, spare: Units) -> None:
-    """Move the dead behind the living, if that frees a block. The living keep their order."""
+    """Move the dead and departed behind the rest, if that frees a block. The rest keep order."""
     state, moved_to = world.sides[side], world.found
-    needed = -(-state.living // LANES) * LANES
+    kept = state.living + state.due
+    needed = -(-kept // LANES) * LANES
     if state.first + needed >= state.end:
         return
-    next_living, next_dead = state.first, state.first + state.living
+    next_living, next_dead = state.first, state.first + kept
     for slot in range(state.first, state.end):
-        is_alive = world.units[slot].health > 0
+        is_alive = world.units[slot].health > 0 or is_due(world.units[slot], world.clocks[0].tick)
         moved_to[slot].slot = next_living if is_alive else next_dead
         copy_row(spare[moved_to[slot].slot], world.units[slot])
         next_living, next_dead = next_living + is_alive, next_dead + (not is_alive)

@@ -5,6 +5,7 @@ import numpy as np
 from opfor.cgf.skirmish.fences import would_cross_a_fence
 from opfor.cgf.skirmish.geometry import surface_m
 from opfor.cgf.skirmish.state import AIR, OURS, SETTING_COLUMNS, SIDES, Units, Values, World
+from opfor.cgf.skirmish.tracks import keep_timetable
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import LANES, Floats, where
 from opfor.jit.maths import clip, cos_and_sin, rotated, uniform
@@ -30,6 +31,8 @@ def start_battle(world: World, written: Units, key: int, varies: bool, settings_
                 next_column(_settings_of(unit), index).value = setting
         for first in range(state.first, state.limit, LANES):
             _place(world, block(world.units, first), varies)
+    if world.rules[0].has_timetable:
+        keep_timetable(world)
 
 
 @inline
@@ -60,6 +63,8 @@ def _place(world: World, us: Units, varies: bool) -> None:
     us.up_m = where(keeps_altitude, us.up_m, surface_m(world, us) + us.clearance_m)
     us.order_east, us.order_north, us.order_up_m = us.heading_east, us.heading_north, us.up_m
     us.east_mps, us.north_mps = us.speed_mps * us.heading_east, us.speed_mps * us.heading_north
+    us.start_east_m, us.start_north_m, us.start_up_m = us.east_m, us.north_m, us.up_m
+    us.start_speed_mps = us.speed_mps
 
 
 @inline

@@ -1,9 +1,9 @@
 """Everything that a skirmish's kernels read and write.
 
 Units lie side by side in vector lanes. Each side owns a run of slots that begins on a block
-boundary. A slot whose health is zero takes no part, whether it holds a wreck or nothing. Sums
-and ties go in slot order, and nothing ever reorders the living, so results do not depend on
-which block or lane a unit is in.
+boundary. A slot whose health is zero takes no part, whether it holds a wreck, an absent unit or
+nothing. Sums and ties go in slot order, and nothing ever reorders the living, so results do not
+depend on which block or lane a unit is in.
 """
 
 from typing import NamedTuple
@@ -20,6 +20,7 @@ LAND, SEA, AIR = DOMAIN_BITS.values()
 NO_CONTROLLER = 0
 SETTING_COLUMNS = 16
 FAR_M2 = 1e30
+NEVER = 2**31 - 1  # a tick
 
 # The health that DIS's damage levels (none, slight, moderate, destroyed) are taken to mean.
 SHOWN_HEALTH = (1.0, 0.75, 0.25, 0.0)
@@ -67,6 +68,18 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     route_end: Ints
     route_pace: Floats
     clearance_m: Floats  # of a surface unit, above the ground or the sea
+
+    # Its timetable.
+    arrives_tick: Ints
+    leaves_tick: Ints
+    absent_health: Floats  # its health, while it has yet to arrive or once it has left
+    start_east_m: Floats
+    start_north_m: Floats
+    start_up_m: Floats
+    start_speed_mps: Floats
+    track_point: Ints  # the last row of `World.tracks` that it passed
+    track_end: Ints  # 0 if it follows no track
+    shot_is_due: Ints
 
     # Its entry in the enemy's influence map.
     mapped_east: Floats  # in cells
@@ -118,6 +131,7 @@ class Sides(Table):
     end: Ints  # nobody from here on is alive
     limit: Ints  # the end of its slots
     living: Ints
+    due: Ints  # how many have yet to arrive
     engaged: Ints  # for good, from the tick after one of its units fires or arrives
     has_arrived: Ints  # at its approach point
     map_number: Ints  # of the influence map that it is on; never repeats within a world
@@ -163,6 +177,8 @@ class Rules(Table):
     draws_layout: Ints
     position_spread_m: Floats
     heading_spread_rad: Floats
+    has_timetable: Ints  # whether any unit arrives late, leaves or follows a track
+    fights_back: Ints  # whether followers break off on meeting an enemy
 
 
 class Values(Table):
@@ -176,6 +192,16 @@ class Slots(Table):
 class Waypoints(Table):
     east_m: Floats
     north_m: Floats
+
+
+class TrackPoints(Table):
+    tick: Floats
+    east_m: Floats  # from the follower's start
+    north_m: Floats
+    up_m: Floats
+    heading_east: Floats
+    heading_north: Floats
+    fires: Ints
 
 
 class Fences(Table):
@@ -218,6 +244,7 @@ class World(NamedTuple):
     rules: Rules
     settings: Values
     waypoints: Waypoints
+    tracks: TrackPoints
     ground: Values
     fences: Fences
     # Scratch, which the battles take turns to use.

@@ -3,13 +3,11 @@
 import numpy as np
 import numpy.typing as npt
 
-from opfor.cgf.skirmish.combat import fire, take_hits
-from opfor.cgf.skirmish.decide import decide
-from opfor.cgf.skirmish.motion import move
-from opfor.cgf.skirmish.sense import damage_level, muster, sense
+from opfor.cgf.skirmish.combat import fire
+from opfor.cgf.skirmish.sense import damage_level, muster
 from opfor.cgf.skirmish.start import start_battle
 from opfor.cgf.skirmish.state import Units, World, battle_of
-from opfor.cgf.skirmish.tick import is_decided, judge
+from opfor.cgf.skirmish.tick import give_orders, is_decided, judge, settle
 from opfor.jit.kernel import kernel
 from opfor.jit.lanes import LANES
 from opfor.jit.table import block
@@ -41,13 +39,11 @@ def run(world: World, battles: Battles, stages: int) -> None:
         one = battle_of(world, battle)
         if stages & DECIDE:
             muster(one)
-            sense(one)
-            decide(one)
+            give_orders(one)
         if stages & FIRE:
             fire(one)
         if stages & SETTLE:
-            take_hits(one)
-            move(one)
+            settle(one)
             for first in range(0, one.rules[0].slots, LANES):
                 block(one.units, first).damage_level = damage_level(block(one.units, first))
 

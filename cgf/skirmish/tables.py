@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
 import numpy.typing as npt
 
-from opfor.cgf.skirmish.state import DOMAIN_BITS, Fences, Rules, Values
+from opfor.cgf.skirmish.state import DOMAIN_BITS, NEVER, Fences, Rules, TrackPoints, Values
 from opfor.scenarios.schema.skirmish import Skirmish
-from opfor.scenarios.schema.units import UnitType
+from opfor.scenarios.schema.units import Group, UnitType
+from opfor.scenarios.tracks import POINT, Tracks
 
 # The paper's Table 2: degrees a second, and metres a second squared.
 PHYSICS = {"p1": (60, 55), "p2": (75, 85), "p3": (90, 115), "p4": (1e9, 1e9)}
@@ -65,6 +67,8 @@ def rules_of(scenario: Skirmish, ground: npt.NDArray[Any]) -> Rules:
         draws_layout=variation.layout == "drawn",
         position_spread_m=cell_m / 2 if variation.position_m is None else variation.position_m,
         heading_spread_rad=math.radians(variation.heading_deg),
+        has_timetable=any(g.arrives_s or g.leaves_s or g.track for g in scenario.groups),
+        fights_back=bool(scenario.recording and scenario.recording.follow == "until-contact"),
     )
     for axis in ("east", "north", "up"):
         least, most = getattr(area, f"{axis}_m")
@@ -72,6 +76,39 @@ def rules_of(scenario: Skirmish, ground: npt.NDArray[Any]) -> Rules:
         limits = {f"least_{axis}_m": least, f"most_{axis}_m": most, f"last_{axis}_cell": last_cell}
         table.assign(0, **limits)
     return table
+
+
+def timetable_of(scenario: Skirmish, tracks: Tracks) -> tuple[TrackPoints, dict[str, Any]]:
+    """The tracks that are followed, and each group's values for the timetable's columns."""
+
+    def tick_at(time_s: float | None) -> int:
+        return NEVER if time_s is None else min(math.ceil(in_ticks(scenario, time_s)), NEVER)
+
+    groups, nothing = scenario.groups, np.zeros(0, POINT)
+    followed = [tracks[g.track or ""] if _follows(scenario, g) else nothing for g in groups]
+    lengths, points = np.array([len(track) for track in followed]), np.concatenate(followed)
+    arrivals, ends = np.array([tick_at(group.arrives_s) for group in groups]), np.cumsum(lengths)
+    table = TrackPoints(len(points))
+    table.assign(
+        slice(None),
+        tick=np.repeat(arrivals, lengths) + points["time_s"] / scenario.rules.step_s,
+        heading_east=np.sin(np.radians(points["heading_deg"], dtype=float)),
+        heading_north=np.cos(np.radians(points["heading_deg"], dtype=float)),
+        **{name: points[name] for name in ("east_m", "north_m", "up_m", "fires")},
+    )
+    return table, {
+        "arrives_tick": arrivals,
+        "leaves_tick": np.array([tick_at(group.leaves_s) for group in groups]),
+        "track_point": ends - lengths,
+        "track_end": np.where(lengths > 0, ends, 0),
+    }
+
+
+def _follows(scenario: Skirmish, group: Group) -> bool:
+    """Our own force never follows its tracks, and bystanders always do."""
+    if group.track is None or scenario.recording is None or group.force == scenario.force:
+        return False
+    return group.force != scenario.enemy_force or scenario.recording.follow != "never"
 
 
 def fences_of(scenario: Skirmish) -> Fences:

@@ -7,6 +7,7 @@ from opfor.cgf.skirmish.decide import decide
 from opfor.cgf.skirmish.motion import move
 from opfor.cgf.skirmish.sense import sense
 from opfor.cgf.skirmish.state import OURS, THEIRS, Units, World
+from opfor.cgf.skirmish.tracks import keep_timetable, overrule_orders
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import LANES, Ints, bits_of_floats, lane
 from opfor.jit.maths import scramble
@@ -18,17 +19,32 @@ _FIXED_POINT = 2.0**20  # sums of whole numbers come out the same in any order
 @inline
 def tick(world: World) -> None:
     """Simulate one tick of a battle that has been mustered."""
+    give_orders(world)
+    fire(world)
+    settle(world)
+
+
+@inline
+def give_orders(world: World) -> None:
     sense(world)
     decide(world)
-    fire(world)
+    if world.rules[0].has_timetable:
+        overrule_orders(world)
+
+
+@inline
+def settle(world: World) -> None:
     take_hits(world)
     move(world)
+    if world.rules[0].has_timetable:
+        keep_timetable(world)
 
 
 @inline
 def is_decided(world: World) -> bool:
     """Whether a mustered battle is over."""
-    is_wiped_out = world.sides[OURS].living == 0 or world.sides[THEIRS].living == 0
+    ours, theirs = world.sides[OURS], world.sides[THEIRS]
+    is_wiped_out = ours.living + ours.due == 0 or theirs.living + theirs.due == 0
     is_over: bool = is_wiped_out or world.clocks[0].tick >= world.rules[0].last_tick
     return is_over
 
@@ -54,9 +70,10 @@ def _worth(world: World, side: int, in_hit_points: bool) -> tuple[int, int, bool
         unit = world.units[slot]
         if unit.number:
             worth = (unit.hit_points if in_hit_points else unit.value) * _FIXED_POINT
+            health = np.float64(unit.health + unit.absent_health)
             whole += int(worth)
-            left += int(worth * (np.float64(unit.health) / unit.hit_points))
-            is_alive |= unit.health > 0
+            left += int(worth * (health / unit.hit_points))
+            is_alive |= health > 0
     return whole, left, is_alive
 
 

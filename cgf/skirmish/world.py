@@ -13,6 +13,7 @@ ticks (see `state.py`). A stepped battle never moves a unit to another slot:
 - `field.remote_slots[side]` are empty. To fill one, assign it `field.type_columns[name]` and keep
   its place and health up to date. Zero health empties a slot, or takes any unit out of the fight.
 - Clear `owned` for a unit that someone else moves, and `controller` if they command it too.
+- A unit that has yet to arrive, or has left, has its health in `absent_health` instead.
 - After FIRE, the first `clocks.shots` rows of `shots` are the tick's. SETTLE applies those that
   hit an owned unit, and updates `damage_level`. To hold fire, set `fire_at` to NOBODY between
   DECIDE and FIRE.
@@ -30,13 +31,14 @@ from opfor.cgf.skirmish import state, stepping
 from opfor.cgf.skirmish.decide import CONTROLLER_NUMBERS
 from opfor.cgf.skirmish.design import SkirmishDesign
 from opfor.cgf.skirmish.influence import SURVEYS_KEPT
-from opfor.cgf.skirmish.state import BYSTANDERS, NOBODY, OURS, SIDES, THEIRS, Units, World
-from opfor.cgf.skirmish.tables import fences_of, rules_of, type_columns, values_of
+from opfor.cgf.skirmish.state import BYSTANDERS, NEVER, NOBODY, OURS, SIDES, THEIRS, Units, World
+from opfor.cgf.skirmish.tables import fences_of, rules_of, timetable_of, type_columns, values_of
 from opfor.jit.lanes import LANES
 from opfor.scenarios.ground import ground_heights
 from opfor.scenarios.layout import lay_out
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.schema.skirmish import Skirmish
+from opfor.scenarios.tracks import read_tracks
 
 GRID_FROM_SLOTS = 600  # below this, comparing all pairs is quicker
 _MOST_SQUARES_A_SIDE = 256
@@ -77,12 +79,15 @@ class Battlefield:
         self.ground, self._fences = values_of(heights), fences_of(settings)
         self._units = self._written_units()
         self._waypoints = self._lay_routes()
+        self.tracks, timetable = timetable_of(settings, read_tracks(scenario))
+        for name, by_group in timetable.items():
+            self._units.assign(self.slots, **{name: by_group[self.layout.group]})
 
     def _written_units(self) -> Units:
         units, layout, slots = Units(self.slot_count), self.layout, self.slots
         every = slice(None)
         units.assign(every, hit_points=1, heading_north=1, fire_at=NOBODY)
-        units.assign(every, target=NOBODY, last_shot_at=NOBODY)
+        units.assign(every, target=NOBODY, last_shot_at=NOBODY, leaves_tick=NEVER)
         for name in set(self.type_names):
             units.assign(slots[self.type_names == name], **self.type_columns[name])
         speeds_mps = np.array([group.speed_mps for group in self.settings.groups])[layout.group]
@@ -147,6 +152,7 @@ class Battlefield:
             self.rules.copy(),
             values_of(np.concatenate(all_settings)),
             self._waypoints,
+            self.tracks,
             self.ground,
             self._fences,
             roster=state.Slots(slots),

@@ -1,11 +1,15 @@
 import click
 
+from opfor.cli import from_capture
 from opfor.cli.output import json_option, note, print_json, say
 
 
 @click.group()
 def command() -> None:
     """Make and inspect scenarios."""
+
+
+command.add_command(from_capture.command)
 
 
 @command.command("list")

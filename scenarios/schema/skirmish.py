@@ -42,6 +42,13 @@ class Variation(Section):
     layout: Annotated[Literal["written", "drawn"], AnyCase] = "written"
 
 
+class Recording(Section):
+    """The tracks that groups name, and how long the other force keeps to them."""
+
+    tracks: str  # a file beside the scenario
+    follow: Annotated[Literal["until-contact", "always", "never"], AnyCase] = "until-contact"
+
+
 class Skirmish(ScenarioFile):
     world: Annotated[Literal["skirmish"], AnyCase] = "skirmish"
     force: Annotated[Literal["opposing", "friendly"], AnyCase] = "opposing"
@@ -52,6 +59,7 @@ class Skirmish(ScenarioFile):
     map: Map
     rules: Rules = Field(default_factory=Rules)
     variation: Variation = Field(default_factory=Variation)
+    recording: Recording | None = None
     unit_types: Annotated[dict[str, UnitType], Field(max_length=1000)]
     groups: Annotated[list[Group], Field(max_length=MAX_UNITS)]
     dis: DisSettings = Field(default_factory=DisSettings)
@@ -101,6 +109,9 @@ class Skirmish(ScenarioFile):
             if group.type not in self.unit_types:
                 cause = f"is not defined. {suggest(group.type, self.unit_types)}"
                 raise Problem(("groups", index, "type"), cause)
+            if group.track is not None and self.recording is None:
+                cause = "needs a [recording] table that names the tracks file."
+                raise Problem(("groups", index, "track"), cause)
             for key in ("east_m", "north_m", "up_m"):
                 least, most = getattr(self.map, key)
                 if (place := getattr(group, key)) is not None and not least <= place <= most:

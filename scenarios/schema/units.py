@@ -92,9 +92,18 @@ class Group(Section):
     facing: Annotated[Literal["in", "out"], AnyCase] = "out"  # in a ring
     route_m: Annotated[list[Point], Field(max_length=1000)] = Field(default_factory=list)
     route_speed_mps: Positive | None = None
+    arrives_s: NotNegative = 0
+    leaves_s: Positive | None = None
+    track: str | None = None  # its name in the scenario's tracks file
 
     @model_validator(mode="after")
     def _has_its_size(self) -> Self:
         if self.formation in ("ring", "scatter") and self.radius_m is None:
             raise Problem(("radius_m",), f"is missing. A {self.formation} needs it.")
+        return self
+
+    @model_validator(mode="after")
+    def _arrives_before_it_leaves(self) -> Self:
+        if self.leaves_s is not None and self.leaves_s <= self.arrives_s:
+            raise Problem(("leaves_s",), f"should be later than arrives_s ({self.arrives_s:g}).")
         return self

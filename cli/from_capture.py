@@ -1,0 +1,117 @@
+"""`opfor scenario from-capture`."""
+
+import math
+import shlex
+from typing import Any
+
+import click
+
+from opfor.cli.options import Seconds, port_option
+from opfor.cli.output import json_option, note, print_json, say
+
+
+def _three_numbers(_: click.Context, __: click.Parameter, given: str | None) -> Any:
+    if given is None:
+        return None
+    try:
+        latitude_deg, longitude_deg, radius_km = map(float, given.split(","))
+    except ValueError:
+        raise click.BadParameter(
+            f'"{given}" is not three numbers, such as 35.3,-116.6,10.'
+        ) from None
+    return latitude_deg, longitude_deg, 1000 * radius_km
+
+
+def _force_options(force: str) -> Any:
+    choose = click.option(
+        f"--{force}",
+        metavar="PATTERN",
+        multiple=True,
+        help=f"Make units {force} if their marking, identifier or force matches, as in 'T72*'.",
+    )
+    add = click.option(
+        f"--add-{force}",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="N",
+        help=f"Add this many {force} units.",
+    )
+    return lambda command: choose(add(command))
+
+
+@click.command("from-capture")
+@click.argument("capture")
+@click.option("--out", metavar="FILE", default="scenario.toml", show_default=True)
+@click.option(
+    "--force",
+    type=click.Choice(["opposing", "friendly"], case_sensitive=False),
+    default="opposing",
+    show_default=True,
+    help="The force to evolve.",
+)
+@click.option(
+    "--follow",
+    type=click.Choice(["until-contact", "always", "never"], case_sensitive=False),
+    default="until-contact",
+    show_default=True,
+    help="How long the other force keeps to its recorded tracks and shots.",
+)
+@_force_options("opposing")
+@_force_options("friendly")
+@click.option(
+    "--area", metavar="LAT,LON,KM", callback=_three_numbers, help="Only within this circle."
+)
+@click.option("--split", is_flag=True, help="Write a scenario for each engagement.")
+@click.option(
+    "--exercise", type=click.IntRange(0, 255), help="Only this exercise.  [default: the busiest]"
+)
+@click.option(
+    "--start", "start_s", type=Seconds(), default=0.0, metavar="S", help="From this far in."
+)
+@click.option("--end", "end_s", type=Seconds(), default=math.inf, metavar="S", help="Up to then.")
+@port_option
+@click.option("--overwrite", is_flag=True, help="Replace a scenario that exists.")
+@json_option
+def command(
+    capture: str,
+    out: str,
+    area: tuple[float, float, float] | None,
+    split: bool,
+    exercise: int | None,
+    start_s: float,
+    end_s: float,
+    port: int | None,
+    overwrite: bool,
+    as_json: bool,
+    **sides: Any,
+) -> None:
+    """Make a scenario from a recorded exercise."""
+    from opfor.bridge.filters import Filter
+    from opfor.scenarios.from_capture.convert import Sides, scenarios_from_capture
+    from opfor.scenarios.from_capture.selection import Area
+
+    if end_s < start_s:
+        raise click.UsageError("--end is before --start.")
+    converted = scenarios_from_capture(
+        capture,
+        out,
+        Sides(**sides),
+        wanted=Filter(() if exercise is None else (exercise,), start_s=start_s, end_s=end_s),
+        area=area and Area(*area),
+        split=split,
+        port=port,
+        overwrite=overwrite,
+    )
+    for text in converted.notes:
+        note(text)
+    if as_json:
+        rows = [
+            vars(e) | {"path": str(e.path), "tracks": str(e.tracks)} for e in converted.scenarios
+        ]
+        print_json({"scenarios": rows, "notes": converted.notes})
+        return
+    for made in converted.scenarios:
+        forces = ", ".join(f"{count:,} {force}" for force, count in made.units.items())
+        say(f"Wrote {made.path} and {made.tracks.name}: {forces}, {made.recorded_s:,.0f} s.")
+    first = shlex.quote(str(converted.scenarios[0].path))
+    say(f"Read the estimates in it, then run: opfor evolve {first} --out run")

@@ -1,0 +1,217 @@
+"""From a capture to scenario files."""
+
+import hashlib
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from opfor.bridge.arrays import open_capture
+from opfor.bridge.filters import EVERYTHING, Filter
+from opfor.bridge.overwriting import check_output, written_whole
+from opfor.bridge.source import SourceName
+from opfor.errors import OpforError
+from opfor.scenarios.from_capture.contact import added_group, led_to_the_enemy
+from opfor.scenarios.from_capture.document import TIME_TO_FIGHT_S, scenario_text
+from opfor.scenarios.from_capture.kinds import FIGHTING_FORCES
+from opfor.scenarios.from_capture.recording import Entity, read_entities
+from opfor.scenarios.from_capture.selection import REACH_M, Area, engagements, reassign, within
+from opfor.scenarios.from_capture.text import Noted, counted
+from opfor.scenarios.from_capture.unit_types import Evidence
+from opfor.scenarios.from_capture.units import Unit, is_alive_at_first, place_units
+from opfor.scenarios.schema.units import MAX_UNITS
+from opfor.scenarios.tracks import pack_tracks
+
+LONGEST_S = 86_400 - TIME_TO_FIGHT_S
+MOST_TYPES = 990
+_NARROW = "Choose a part with --start, --end, --area or --split."
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Who fights whom, and how."""
+
+    force: Literal["opposing", "friendly"] = "opposing"  # the one to evolve
+    follow: Literal["until-contact", "always", "never"] = "until-contact"  # of the other's tracks
+    # Patterns of markings, identifiers or recorded forces, whose units join that force.
+    opposing: Sequence[str] = ()
+    friendly: Sequence[str] = ()
+    # How many units that were not recorded to add.
+    add_opposing: int = 0
+    add_friendly: int = 0
+
+
+@dataclass(frozen=True)
+class MadeScenario:
+    path: Path
+    tracks: Path
+    recorded_s: float
+    units: dict[str, int]  # by force
+
+
+@dataclass(frozen=True)
+class Conversion:
+    scenarios: list[MadeScenario]
+    notes: list[str]  # what the user should know, such as what was left out
+
+
+def scenarios_from_capture(
+    capture: SourceName,
+    out: str | Path,
+    sides: Sides | None = None,
+    *,
+    wanted: Filter = EVERYTHING,
+    area: Area | None = None,
+    split: bool = False,
+    port: int | None = None,
+    overwrite: bool = False,
+) -> Conversion:
+    """Write a scenario to `out` with its tracks beside it.
+
+    With `split`, write one for each engagement, numbered from NAME-1.toml.
+    """
+    out, sides = Path(out), sides or Sides()
+    with open_capture(capture, port=port) as source:
+        check_output(out, source, overwrite or split)
+        entities, notes = read_entities(source, wanted)
+        try:
+            entities = reassign(entities, "friendly", sides.friendly)
+            entities = reassign(entities, "opposing", sides.opposing)
+            maker = _Maker(Path(source.name).name, Evidence(entities), sides, notes)
+            parts = maker.parts(within(entities, area) if area else entities, split)
+            paths = [out.with_stem(f"{out.stem}-{n + 1}") for n in range(len(parts))]
+            made = [
+                maker.make(*each) for each in zip(parts, paths if split else [out], strict=True)
+            ]
+        except OpforError as error:
+            raise OpforError(f"{source.name}: {error}") from None
+        # A tracks file is named after its contents, so one that is there already is this one.
+        files = {path: data for _, its_files in made for path, data in its_files.items()}
+        for scenario, _ in made:
+            if scenario.tracks.is_file() and scenario.tracks.read_bytes() == files[scenario.tracks]:
+                del files[scenario.tracks]
+        for path in files:
+            check_output(path, source, overwrite)
+    for path, data in files.items():
+        with written_whole(path, overwrite) as file, io.BufferedWriter(file) as buffered:
+            buffered.write(data)
+    return Conversion([scenario for scenario, _ in made], notes)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The units of one scenario."""
+
+    entities: list[Entity]
+    origin: Area
+
+
+@dataclass(frozen=True)
+class _Maker:
+    capture: str
+    evidence: Evidence
+    sides: Sides
+    notes: list[str]
+
+    def parts(self, entities: list[Entity], split: bool) -> list[_Part]:
+        self._need_both_forces(entities)
+        if not split:
+            return [self._part(entities)]
+        found = list(engagements(entities))
+        parts = [self._part(each) for each in found if not self._missing_force(each)]
+        if not parts:
+            raise OpforError("no shots were fired between the two forces. Leave out --split.")
+        if skipped := len(found) - len(parts):
+            self.notes.append(f"Left out {counted(skipped, 'engagement')} with only one force.")
+        return parts
+
+    def make(self, part: _Part, path: Path) -> tuple[MadeScenario, dict[Path, bytes]]:
+        start_s = min(entity.reports["time_s"][0] for entity in part.entities)
+        recorded_s = float(max(entity.reports["time_s"][-1] for entity in part.entities) - start_s)
+        if recorded_s > LONGEST_S:
+            raise OpforError(
+                f"it lasts {recorded_s:,.0f} s, and the limit is {LONGEST_S:,}. {_NARROW}"
+            )
+        units = self._forces(place_units(part.entities, part.origin.frame(), start_s))
+        kinds, counts = dict.fromkeys(unit.kind for unit in units), Counter[str]()
+        for unit in units:
+            counts[unit.kind.force] += unit.values.get("count", Noted(1)).value
+        if len(kinds) > MOST_TYPES or counts.total() > MAX_UNITS:
+            limits = f"{MOST_TYPES} unit types and {MAX_UNITS:,} units"
+            raise OpforError(f"a scenario holds at most {limits}. {_NARROW}")
+
+        tracks = pack_tracks(
+            {u.values["track"].value: u.track for u in units if u.track is not None}
+        )
+        tracks_name = f"{path.stem}.{hashlib.sha256(tracks).hexdigest()[:8]}.tracks.npz"
+        began = str(np.datetime64(int(start_s), "s")).replace("T", " ")
+        top = {
+            "description": Noted(f"{self.capture}: {recorded_s:,.0f} s from {began} UTC"),
+            "force": Noted(self.sides.force, "the force that opfor evolves and injects"),
+            "controller": Noted("kite", "its controller, until you name an evolved one"),
+            "opponent": Noted("chase", "how the other force fights once it is off its tracks"),
+        }
+        recording = {
+            "tracks": Noted(tracks_name, "copy this file with the scenario"),
+            "follow": Noted(
+                self.sides.follow, 'the other force: "until-contact", "always" or "never"'
+            ),
+        }
+        types, exercise = self.evidence.unit_types(kinds), part.entities[0].key >> 48
+        text = scenario_text(top, recording, part.origin, exercise, recorded_s, types, units)
+        made = MadeScenario(path, path.with_name(tracks_name), recorded_s, dict(counts))
+        return made, {made.tracks: tracks, path: text.encode(errors="replace")}
+
+    def _part(self, entities: list[Entity]) -> _Part:
+        """Those who start alive and fit on one map, whose origin is the most central of them."""
+        alive = [entity for entity in entities if is_alive_at_first(entity)]
+        starts_m = np.array([entity.reports["location_m"][0] for entity in alive])
+        off_centre_m = np.linalg.norm(starts_m - np.median(starts_m, axis=0), axis=1)
+        origin = Area.around(starts_m[off_centre_m.argmin()], REACH_M)
+        kept = [entity for entity in within(alive, origin) if is_alive_at_first(entity)]
+        for count, why in (
+            (len(entities) - len(alive), "destroyed or deactivated when first reported"),
+            (len(alive) - len(kept), f"more than {REACH_M // 1000} km from the rest"),
+        ):
+            if count:
+                self.notes.append(f"Left out {counted(count, 'unit')}: {why}.")
+        self._need_both_forces(kept)
+        return _Part(kept, origin)
+
+    def _forces(self, recorded: list[Unit]) -> list[Unit]:
+        """Ours, theirs and the bystanders, with the added groups."""
+        ours, theirs = sorted(FIGHTING_FORCES, key=lambda force: force != self.sides.force)
+        forces = {force: [u for u in recorded if u.kind.force == force] for force in (ours, theirs)}
+        for force, enemy in ((ours, theirs), (theirs, ours)):
+            if count := getattr(self.sides, f"add_{force}"):
+                forces[force].append(added_group(force, count, forces[enemy] or recorded))
+        ends_m = np.array([unit.path_m[-1] for unit in forces[theirs]])
+        bystanders = [unit for unit in recorded if unit.kind.force not in forces]
+        return [*(led_to_the_enemy(u, ends_m) for u in forces[ours]), *forces[theirs], *bystanders]
+
+    def _missing_force(self, entities: list[Entity]) -> str | None:
+        present = {entity.force for entity in entities if is_alive_at_first(entity)}
+        added = {f for f in FIGHTING_FORCES if present and getattr(self.sides, f"add_{f}")}
+        return next((force for force in FIGHTING_FORCES if force not in present | added), None)
+
+    def _need_both_forces(self, entities: list[Entity]) -> None:
+        if not (missing := self._missing_force(entities)):
+            return
+        alive = [entity for entity in entities if is_alive_at_first(entity)]
+        if not alive:
+            raise OpforError(
+                "there is no living platform or life form in the time, area and exercise chosen. "
+                "`opfor monitor` shows what a capture holds."
+            )
+        forces = Counter(entity.force for entity in alive)
+        raise OpforError(
+            f"there is no {missing} force, only "
+            f"{' and '.join(counted(count, f'{force} unit') for force, count in forces.items())}.\n"
+            f"  To add one:    --add-{missing} {len(alive)}\n"
+            f"  To choose one: --{missing} PATTERN, which matches markings, identifiers or forces, "
+            f'such as "{alive[-1].name}" or "RED*"'
+        )

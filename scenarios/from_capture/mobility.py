@@ -1,0 +1,66 @@
+"""Estimates how a kind of unit moves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from opfor.bridge.datagrams import Records
+from opfor.bridge.dis.geodesy import Floats
+from opfor.scenarios.from_capture.kinds import Kind
+from opfor.scenarios.from_capture.recording import FASTEST_MPS, Entity
+from opfor.scenarios.from_capture.text import Noted, Table, counted, three_figures
+
+MOVING_MPS = 0.5
+TURNING_DPS = 1.0
+LEAST_TURN_DEG = 45  # less than this, in all, says nothing of how hard it can turn
+_LEAST_GAP_S = 0.4  # over a shorter time, network jitter would swamp a rate
+_NONE = np.zeros(0)
+
+
+def estimate_mobility(kind: Kind, members: Sequence[Entity]) -> Table:
+    lives = [entity.reports_until_destroyed() for entity in members]
+    speeds_mps = np.concatenate([_NONE, *map(_speeds_mps, lives)])
+    moving_mps = speeds_mps[speeds_mps >= MOVING_MPS]
+    if len(moving_mps):
+        evidence = f"{counted(len(moving_mps), 'report')} on the move"
+        top = Noted(three_figures(_highest(moving_mps)), f"recorded: fastest of {evidence}")
+    else:
+        top = kind.default("top_speed_mps", f"no movement in {counted(len(speeds_mps), 'report')}")
+    table = {"top_speed_mps": top, "turn_rate_dps": _turn_rate(kind, lives)}
+    if kind.has_fixed_wings and len(moving_mps):
+        table["least_speed_mps"] = Noted(top.value / 2, "assumed: half of that, for fixed wings")
+    return table
+
+
+def _speeds_mps(reports: Records) -> Floats:
+    """As reported, or from its positions if it never reports a velocity."""
+    if reports["speed_mps"].any():
+        return np.asarray(reports["speed_mps"], float)
+    gaps_s = np.diff(reports["time_s"])
+    steps_m = np.linalg.norm(np.diff(reports["location_m"], axis=0), axis=1)
+    speeds_mps = np.zeros(len(reports))
+    np.divide(steps_m, gaps_s, out=speeds_mps[1:], where=gaps_s >= _LEAST_GAP_S)
+    # A unit that is dragged across the map jumps once. One that travels keeps going.
+    speeds_mps = np.minimum(speeds_mps, np.roll(speeds_mps, 1))
+    return np.where(speeds_mps <= FASTEST_MPS, speeds_mps, 0)
+
+
+def _turn_rate(kind: Kind, lives: Sequence[Records]) -> Noted:
+    rates_dps, turned_deg = [_NONE], 0.0
+    for reports in lives:
+        gaps_s = np.diff(reports["time_s"])
+        turns_deg = np.abs((np.diff(reports["heading_deg"]) + 180) % 360 - 180)
+        is_turning = (gaps_s >= _LEAST_GAP_S) & (turns_deg >= TURNING_DPS * gaps_s)
+        rates_dps.append(turns_deg[is_turning] / gaps_s[is_turning])
+        turned_deg += turns_deg[is_turning].sum()
+    if turned_deg < LEAST_TURN_DEG:
+        return kind.default("turn_rate_dps", f"only {turned_deg:.0f} degrees of turning recorded")
+    turning_dps = np.concatenate(rates_dps)
+    evidence = f"recorded: fastest of {counted(len(turning_dps), 'report')} in a turn"
+    return Noted(three_figures(_highest(turning_dps)), evidence)
+
+
+def _highest(values: Floats) -> float:
+    """The highest but for a few, which may be glitches: one from ten up, and one in a thousand."""
+    rank = len(values) - 1 - (len(values) >= 10) - len(values) // 1000
+    return float(np.partition(values, rank)[rank])

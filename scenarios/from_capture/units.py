@@ -1,0 +1,89 @@
+"""Puts a recording's entities on a map and a clock."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opfor.bridge.datagrams import Records
+from opfor.bridge.dis.geodesy import Floats, attitude_to_euler, ecef_to_geodetic
+from opfor.bridge.dis.map_frame import MapFrame
+from opfor.scenarios.from_capture.kinds import Kind
+from opfor.scenarios.from_capture.mobility import MOVING_MPS
+from opfor.scenarios.from_capture.paths import route_of, track_of
+from opfor.scenarios.from_capture.recording import Entity
+from opfor.scenarios.from_capture.text import Noted, Table, counted
+
+HEARTBEAT_S = 6.0  # DIS's usual five, and some slack
+SILENCE_S = 150.0  # after which a unit is taken to have gone
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A group of the scenario."""
+
+    kind: Kind
+    marking: str
+    remark: str
+    values: Table
+    path_m: Floats  # [n, 3] on the map, from where it starts
+    track: Records | None = None
+
+
+def is_alive_at_first(entity: Entity) -> bool:
+    return len(entity.reports_until_destroyed()) > 0 and not entity.reports["deactivated"][0]
+
+
+def place_units(entities: Sequence[Entity], frame: MapFrame, start_s: float) -> list[Unit]:
+    force_ends_s: dict[str, float] = defaultdict(float)
+    for entity in entities:
+        force_ends_s[entity.force] = max(force_ends_s[entity.force], entity.reports["time_s"][-1])
+    return [_place(each, frame, start_s, force_ends_s[each.force]) for each in entities]
+
+
+def _place(entity: Entity, frame: MapFrame, start_s: float, force_end_s: float) -> Unit:
+    reports = entity.reports[: len(entity.reports_until_destroyed()) + 1]
+    is_destroyed = len(entity.reports_until_destroyed()) < len(entity.reports)
+    time_s, place_m = reports["time_s"] - start_s, frame.from_ecef(reports["location_m"])
+    heading_deg = reports["heading_deg"] + _true_north_deg(frame, reports["location_m"][0])
+    east_m, north_m, up_m = place_m[0].tolist()
+    values = {
+        "east_m": Noted(round(east_m, 1)),
+        "north_m": Noted(round(north_m, 1)),
+        "up_m": Noted(round(up_m, 1)),
+        "heading_deg": Noted(round(float(heading_deg[0]), 1) % 360),
+    }
+    if is_moving := (speed_mps := float(reports["speed_mps"][0])) >= MOVING_MPS:
+        values["speed_mps"] = Noted(round(speed_mps, 1))
+
+    # Some simulators report a still unit only once a minute, so a late report is not an arrival.
+    heartbeat_s = HEARTBEAT_S if is_moving else np.diff(time_s).max(initial=HEARTBEAT_S)
+    arrives_s = round(float(time_s[0]), 1) if time_s[0] > heartbeat_s else 0
+    if arrives_s:
+        values["arrives_s"] = Noted(arrives_s, "recorded: its first report")
+    # A whole force that goes at once is a simulator being shut down.
+    is_deactivated, silence_s = reports["deactivated"][-1], force_end_s - reports["time_s"][-1]
+    if not is_destroyed and silence_s > (HEARTBEAT_S if is_deactivated else SILENCE_S):
+        leaves_s = round(max(float(time_s[-1]), arrives_s + 1), 1)
+        values["leaves_s"] = Noted(leaves_s, "recorded: its last report")
+    values["track"] = Noted(entity.name)
+    if route_m := route_of(place_m):
+        values["route_m"] = Noted(route_m)
+
+    shots_s = entity.shots["time_s"] - start_s
+    shots_s = shots_s[(shots_s >= arrives_s) & (shots_s <= time_s[-1] + HEARTBEAT_S)]
+    zero_s = time_s[0] if is_moving or arrives_s else 0
+    track = track_of(time_s - zero_s, place_m, heading_deg, shots_s - zero_s)
+    remark = f"Recorded: {counted(len(reports), 'report')}, {counted(len(shots_s), 'shot')}"
+    remark += f", destroyed at {time_s[-1]:,.0f} s." if is_destroyed else "."
+    path_m = place_m[0] + np.stack([track["east_m"], track["north_m"], track["up_m"]], axis=1)
+    kind = Kind(entity.force, entity.entity_type)
+    return Unit(kind, entity.marking, remark, values, path_m, track)
+
+
+def _true_north_deg(frame: MapFrame, location_m: Floats) -> float:
+    """As a heading on the map, from which it differs away from the origin."""
+    latitude_deg, longitude_deg, _ = ecef_to_geodetic(location_m)
+    northward = attitude_to_euler(latitude_deg, longitude_deg, (0, 0, 0))
+    return float(frame.heading_from_ecef(location_m, northward))
