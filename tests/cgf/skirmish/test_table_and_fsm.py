@@ -2,8 +2,10 @@
 
 import bisect
 import math
+import re
 import tomllib
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -181,3 +183,12 @@ def test_a_unit_type_inherits_what_it_leaves_out(tmp_path):
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, old, new, cause):
     with pytest.raises(OpforError, match=rf"mine.toml, line \d+: .*{cause}"):
         edited_table(tmp_path, old, new)
+
+
+def test_the_manuals_files_load(tmp_path):
+    page = (Path(__file__).parents[3] / "docs/controllers.md").read_text()
+    kinds = []
+    for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL):
+        (tmp_path / "shown.toml").write_text(text)
+        kinds.append(open_arena("kite-15v15").controller(tmp_path / "shown.toml").design.kind)
+    assert kinds == ["chase", "table"]
