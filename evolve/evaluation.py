@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from opfor.bridge.lockstep.peer import Federates
 from opfor.cgf.arena import Battles, Outcomes
 from opfor.cgf.controller import Controller
+from opfor.cgf.lockstep.pool import open_pool
 from opfor.errors import OpforError
 from opfor.evolve.harness import Harness, ScenarioName
 from opfor.evolve.intervals import mean_of
@@ -37,15 +39,17 @@ def evaluate(
     battles: int = 100,
     seed: int = 0,
     jobs: int | None = None,
+    federates: Federates | str | None = None,
     watcher: Watcher = ignore,
 ) -> Evaluation:
     """Play the first `battles` battles of each scenario, by default with its own controller."""
     if not 1 <= battles <= MAX_BATTLES:
         raise OpforError(f"battles = {battles:,} should be from 1 to {MAX_BATTLES:,}.")
-    harness, each = Harness(scenarios, jobs), Battles.each(seed, np.arange(battles))
-    players = [(arena, arena.controller(controller)) for arena in harness.arenas]
-    count = counter(watcher, "Playing battles", battles * len(players))
-    outcomes = [harness.play_arena(arena, player, each, count) for arena, player in players]
+    with open_pool(federates) as pool:
+        harness, each = Harness(scenarios, jobs, pool), Battles.each(seed, np.arange(battles))
+        players = [(arena, arena.controller(controller)) for arena in harness.arenas]
+        count = counter(watcher, "Playing battles", battles * len(players))
+        outcomes = [harness.play_arena(arena, player, each, count) for arena, player in players]
     return summarise_outcomes(harness, np.stack(outcomes))
 
 

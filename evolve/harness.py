@@ -14,6 +14,7 @@ import numpy.typing as npt
 
 from opfor.cgf.arena import OUTCOME, Arena, Battles, Outcomes, open_arena
 from opfor.cgf.controller import Candidates
+from opfor.cgf.lockstep.pool import Pool
 from opfor.errors import OpforError
 from opfor.scenarios.load import Scenario
 
@@ -26,8 +27,13 @@ class Harness:
     """An outcome depends only on the scenario, controller, seed and battle number."""
 
     def __init__(
-        self, scenarios: ScenarioName | Sequence[ScenarioName], jobs: int | None = None
+        self,
+        scenarios: ScenarioName | Sequence[ScenarioName],
+        jobs: int | None = None,
+        federates: Pool | None = None,
     ) -> None:
+        """With `federates`, from `open_pool`, those play the battles."""
+        self.federates = federates
         names = [scenarios] if isinstance(scenarios, str | Path | Scenario) else scenarios
         self.arenas = [open_arena(name) for name in names]
         self.jobs = jobs or _usable_cores()
@@ -67,6 +73,8 @@ class Harness:
         battles: Battles,
         on_played: Callable[[int], None],
     ) -> Outcomes:
+        if self.federates:
+            return self.federates.play(arena, candidates, battles, on_played)
         outcomes, lock, taken = np.zeros(len(battles), OUTCOME), threading.Lock(), 0
 
         def take() -> slice:

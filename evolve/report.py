@@ -30,13 +30,15 @@ def render_report(
         gain=gain,
         score=lambda value: show_score(value, is_share),
         with_interval=show_with_interval,
-        curves=_plot_curves(found.curves, is_share),
-        playback=arena.playback(found.controller, seed, FIRST_TEST_BATTLE + typical),
+        curves=plot_curves(found.curves, is_share),
+        playback=None
+        if harness.federates
+        else arena.playback(found.controller, seed, FIRST_TEST_BATTLE + typical),
         playback_score=winner["score"][0, typical],
     )
 
 
-def _plot_curves(curves: dict[str, list[float]], is_share: bool) -> Markup:
+def plot_curves(curves: dict[str, list[float]], is_share: bool) -> Markup:
     has_diversity = any(name.startswith("diversity") for name in curves)
     figure = new_figure(height_in=5 if has_diversity else 3.2)
     panels = figure.subplots(1 + has_diversity, sharex=True, squeeze=False)[:, 0]

@@ -2,11 +2,14 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from opfor.bridge.lockstep.peer import Federates
+from opfor.cgf.lockstep.pool import open_pool
 from opfor.errors import OpforError, suggest
 from opfor.evolve.evaluation import summarise_outcomes
 from opfor.evolve.genome import SearchSpace
@@ -45,6 +48,7 @@ def evolve(
     budget: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    federates: Federates | str | None = None,
     watcher: Watcher = ignore,
 ) -> Evolved:
     """Evolve one controller for all the scenarios, into `out/best.toml` and `out/report.html`.
@@ -69,7 +73,12 @@ def evolve(
         "scenarios": [each.fingerprint() for each in harness.arenas],
     }
 
-    with open_run(Path(out), asked) as folder:
+    with ExitStack() as stack:
+        harness.federates = pool = stack.enter_context(open_pool(federates))
+        parts = [part for each in harness.arenas for part in pool.simulators(each)] if pool else []
+        simulator = ", ".join(dict.fromkeys(parts))
+        record = asked | {"simulator": simulator or "built-in"}
+        folder = stack.enter_context(open_run(Path(out), record))
         found = search(harness, searcher, seed, generations, budget, folder, watcher)
         test_battles = 2 * TEST_BATTLES * len(harness.arenas)
         count = counter(watcher, "Testing on new battles", test_battles)
@@ -79,7 +88,8 @@ def evolve(
         )
         held_out = summarise_outcomes(harness, winner_outcomes)
         made = {
-            "command": command,
+            "command": command + " --federate URL" * len(set(parts)),
+            **({"federates": simulator} if pool else {}),
             "battles": found.battles,
             "best_score": round(found.fitness, 4),
             "held_out_score": round(held_out.score, 4),

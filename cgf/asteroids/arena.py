@@ -38,9 +38,12 @@ class AsteroidsArena(Arena):
         return results
 
     def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
-        settings, results = self.scenario.settings, self.results(candidates, battles)
+        return self.outcomes_of(self.results(candidates, battles))
+
+    def outcomes_of(self, results: npt.NDArray[Any]) -> Outcomes:
+        settings = self.scenario.settings
         most_points = settings.rocks.points * settings.frames  # a hit in every frame
-        outcomes = np.zeros(len(battles), OUTCOME)
+        outcomes = np.zeros(len(results), OUTCOME)
         outcomes["score"], outcomes["digest"] = results["score"], results["digest"]
         outcomes["damage_dealt"] = results["score"] / most_points
         outcomes["damage_taken"] = 1 - results["lives"] / settings.ship.lives

@@ -14,8 +14,10 @@ from opfor.bridge.exercise.combat import ENTITY_IMPACT, Impacts, Shots
 from opfor.bridge.exercise.membership import Membership
 from opfor.bridge.exercise.publisher import Motion, Roster
 from opfor.bridge.exercise.remote import RemoteEntities
+from opfor.bridge.lockstep.federation import Federation
 from opfor.cgf.asteroids.arena import AsteroidsArena
 from opfor.cgf.live.world import Outcome
+from opfor.cgf.lockstep.asteroids import FederatedGame
 from opfor.errors import OpforError
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.schema.asteroids import Asteroids
@@ -41,13 +43,14 @@ class LiveAsteroids:
         *,
         seed: int,
         hold_fire: bool,
+        federation: Federation | None = None,
     ) -> None:
         settings, self._arena = scenario.settings, AsteroidsArena(scenario)
         if force not in (settings.force, "all"):
             raise OpforError(f'{scenario.file.path}: there are no "{force}" units to play.')
         self.tick_s, self.frame = 1 / settings.ticks_per_s, MapFrame(**settings.origin.model_dump())
         self._controller, self._seed = self._arena.controller(controller), seed
-        self._hold_fire = hold_fire
+        self._hold_fire, self._federation = hold_fire, federation
 
         rows = 1 + MOST_ROCKS_SHOWN
         is_ship = np.arange(rows) == _SHIP
@@ -64,7 +67,11 @@ class LiveAsteroids:
 
     def reset(self) -> None:
         rows = len(self.roster)
-        self._game = self._arena.game(self._controller, self._seed, 0)
+        self._game = (
+            FederatedGame(self._federation, self._arena, self._controller, self._seed)
+            if self._federation
+            else self._arena.game(self._controller, self._seed, 0)
+        )
         self._serials, self._removed = np.full(rows, _NO_ROCK), np.zeros(rows, np.bool_)
         self._place_m, self._velocity_mps = np.zeros((rows, 3)), np.zeros((rows, 3))
         self._heading_deg = np.zeros(rows)
@@ -114,7 +121,8 @@ class LiveAsteroids:
         waiting = np.delete(np.arange(len(rocks)), its_rock[lasts])
         new_rows = self._claim(len(waiting))
         newcomers = waiting[: len(new_rows)]
-        self._serials[taken[~lasts]] = _NO_ROCK  # only now, so that they are seen to leave
+        broken: Indices = taken[~lasts]
+        self._serials[broken] = _NO_ROCK  # only now, so that they are seen to leave
         self._serials[new_rows] = rocks["serial"][newcomers]
         for row, radius_m in zip(new_rows, rocks["radius_m"][newcomers], strict=True):
             self.roster.marking[row] = marking_bytes(f"ROCK-{radius_m:.0f}M")
@@ -124,7 +132,7 @@ class LiveAsteroids:
         for axis, name in enumerate(("east", "north")):
             self._place_m[rows, axis] = shown[f"{name}_m"]
             self._velocity_mps[rows, axis] = shown[f"{name}_mps"]
-        return taken[~lasts]
+        return broken
 
     def _claim(self, count: int) -> Indices:
         """The next free rows, as many of `count` as there are."""

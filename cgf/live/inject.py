@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from opfor.bridge.exercise.membership import Membership
+from opfor.bridge.lockstep.peer import Federates
+from opfor.cgf.arena import open_arena
 from opfor.cgf.live.asteroids import LiveAsteroids
 from opfor.cgf.live.link import Link, open_link
 from opfor.cgf.live.loop import play
@@ -17,6 +20,7 @@ from opfor.cgf.live.player import Plan, Player
 from opfor.cgf.live.result import Injected, Status, result_of, status_of
 from opfor.cgf.live.skirmish.battle import LiveSkirmish
 from opfor.cgf.live.world import LiveWorld
+from opfor.cgf.lockstep.pool import open_pool
 from opfor.errors import OpforError, suggest
 from opfor.scenarios.load import load_scenario
 from opfor.scenarios.schema.dis import DisSettings
@@ -46,6 +50,7 @@ def inject(
     application: int | None = None,
     version: int | None = None,
     bundle: bool | None = None,
+    federates: Federates | str | None = None,
     notify: Callable[[str], None] = lambda _: None,
     progress: Callable[[Status], None] = lambda _: None,
     stop: threading.Event | None = None,
@@ -55,7 +60,8 @@ def inject(
     It runs until `duration_s` simulated seconds have passed, the battle is decided (with
     `until_decided`), `stop` is set or, in the main thread, a signal comes. However it ends, its
     entities are deactivated. `notify` is given sentences for the operator, and `progress` a
-    `Status` once a second. A setting left as None comes from the scenario.
+    `Status` once a second. A setting left as None comes from the scenario. With `federates`,
+    those simulate the units that they own, in lockstep with the wall clock.
     """
     plan = Plan(speed, duration_s, until_decided, wait_for_start)
     loaded = load_scenario(scenario)
@@ -71,12 +77,16 @@ def inject(
     }
     settings = _overridden(loaded.settings.dis, given)
     membership = membership_for(settings, force)
-    live = _WORLDS[loaded.world]
-    world = live(loaded, controller, force, membership, seed=seed, hold_fire=hold_fire)
-    player = Player(world, membership, plan, Notices(notify))
-    with open_link([dis] if isinstance(dis, str) else dis, listen) as link:
+    stop = stop or threading.Event()
+    with ExitStack() as stack:
+        options: dict[str, Any] = {"seed": seed, "hold_fire": hold_fire}
+        if pool := stack.enter_context(open_pool(federates, stop)):
+            guests = 2 * membership.max_remote_entities  # each side has that many slots
+            options["federation"] = pool.federation_for(open_arena(loaded), guests)
+        world = _WORLDS[loaded.world](loaded, controller, force, membership, **options)
+        player = Player(world, membership, plan, Notices(notify))
+        link = stack.enter_context(open_link([dis] if isinstance(dis, str) else dis, listen))
         notify(_introduction(player, link))
-        stop = stop or threading.Event()
         schedule = play(
             player, link, settings.listen_first_s, stop, lambda: progress(status_of(player))
         )

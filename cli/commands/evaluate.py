@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from opfor.cli.battle_options import controller_option, jobs_option, scenarios_argument, seed_option
+from opfor.cli.federate_options import federate_options, federates_from
 from opfor.cli.output import json_option, print_json, say
 
 
@@ -12,6 +13,7 @@ from opfor.cli.output import json_option, print_json, say
 @click.option("--battles", type=int, default=100, show_default=True, help="In each scenario.")
 @seed_option
 @jobs_option
+@federate_options
 @json_option
 def command(as_json: bool, **options: Any) -> None:
     """Score a controller."""
@@ -21,7 +23,8 @@ def command(as_json: bool, **options: Any) -> None:
     from opfor.evolve.evaluation import evaluate, show_score, show_with_interval
 
     with showing_progress() as watcher:
-        result = evaluate(**options, watcher=watcher)
+        federates = federates_from(options.pop("urls"), options, watcher)
+        result = evaluate(**options, federates=federates, watcher=watcher)
     if as_json:
         print_json(asdict(result))
         return

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from opfor.cli.battle_options import jobs_option, scenarios_argument, seed_option
+from opfor.cli.federate_options import federate_options, federates_from
 from opfor.cli.output import json_option, print_json, say
 
 
@@ -15,6 +16,7 @@ from opfor.cli.output import json_option, print_json, say
 @click.option("--budget", type=click.IntRange(1), help="The most battles to spend.")
 @seed_option
 @jobs_option
+@federate_options
 @json_option
 def command(as_json: bool, **options: Any) -> None:
     """Evolve a controller. The same command resumes."""
@@ -25,7 +27,8 @@ def command(as_json: bool, **options: Any) -> None:
     from opfor.evolve.run import evolve
 
     with showing_progress() as watcher:
-        result = evolve(**options, watcher=watcher)
+        federates = federates_from(options.pop("urls"), options, watcher)
+        result = evolve(**options, federates=federates, watcher=watcher)
     if as_json:
         print_json(
             asdict(result) | {"controller": str(result.controller), "report": str(result.report)}

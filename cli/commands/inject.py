@@ -7,6 +7,7 @@ import click
 
 from opfor.bridge.endpoint import DEFAULT_URL
 from opfor.cli.battle_options import controller_option, seed_option
+from opfor.cli.federate_options import federate_options, federates_from
 from opfor.cli.options import Seconds
 from opfor.cli.output import json_option, print_json, printable, say
 
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     "--dis-version", "version", type=click.IntRange(6, 7), metavar="N", help="[default: 7]"
 )
 @click.option("--bundle/--no-bundle", default=None, help="Send several PDUs in a datagram.")
+@federate_options
 @json_option
 def command(scenario: str, as_json: bool, **options: Any) -> None:
     """Play a force of SCENARIO in a DIS exercise, until Ctrl-C.
@@ -63,9 +65,13 @@ def command(scenario: str, as_json: bool, **options: Any) -> None:
 
     console = Console(stderr=True, soft_wrap=True)
     with console.status("Getting ready. The first run compiles the simulator.") as line:
+        federates = federates_from(
+            options.pop("urls"), options, lambda late: line.update(Text(late.detail))
+        )
         result = inject(
             scenario,
             **options,
+            federates=federates,
             notify=lambda text: console.print(Text(printable(text))),
             progress=lambda status: line.update(_in_words(status)),
         )

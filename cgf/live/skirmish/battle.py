@@ -20,14 +20,16 @@ from opfor.bridge.exercise.combat import Impacts, Shots
 from opfor.bridge.exercise.membership import Membership
 from opfor.bridge.exercise.publisher import Motion, Roster
 from opfor.bridge.exercise.remote import RemoteEntities
+from opfor.bridge.lockstep.federation import Federation
 from opfor.cgf.arena import Battles
 from opfor.cgf.live.blast import damage_done
 from opfor.cgf.live.skirmish.enemies import Enemies
 from opfor.cgf.live.skirmish.kinds import Kinds
 from opfor.cgf.live.world import Outcome
+from opfor.cgf.lockstep.skirmish.mirror import FederatedStepper
 from opfor.cgf.skirmish.arena import SkirmishArena
 from opfor.cgf.skirmish.sense import damage_level
-from opfor.cgf.skirmish.state import AIR, NO_CONTROLLER, NOBODY, OURS, SEA, THEIRS, Units
+from opfor.cgf.skirmish.state import AIR, NEVER, NO_CONTROLLER, NOBODY, OURS, SEA, THEIRS, Units
 from opfor.cgf.skirmish.stepping import DECIDE, FIRE, SETTLE
 from opfor.cgf.skirmish.world import Battlefield, Stepper
 from opfor.errors import OpforError
@@ -55,6 +57,7 @@ class LiveSkirmish:
         *,
         seed: int,
         hold_fire: bool,
+        federation: Federation | None = None,
     ) -> None:
         settings, self._hold_fire = scenario.settings, hold_fire
         if force != "all" and not settings.types_in(force):
@@ -69,11 +72,19 @@ class LiveSkirmish:
         else:
             controllers = arena.controller(controller), arena.opponent
         self._start = Battles.each(seed, [0])
-        self._battle = Stepper(field, *controllers, self._start)
+        self._battle = (
+            FederatedStepper(federation, field, *controllers, self._start)
+            if federation
+            else Stepper(field, *controllers, self._start)
+        )
         own = np.isin(field.sides, self._played) | (force == "all")
+        for peer in federation.peers if federation else ():
+            if not own[list(peer.session.owns)].any():
+                raise OpforError(f'federate {peer.url} owns no "{force}" unit. Try --force all.')
         self._battle.written.assign(
             field.slots[~own], number=0, owned=0, controller=NO_CONTROLLER, health=0
         )
+        self._battle.written.assign(field.slots[~own], arrives_tick=0, leaves_tick=NEVER)
 
         self._slots = field.slots[own]
         self.roster, self._rounds = _describe(field, np.flatnonzero(own))
@@ -91,7 +102,7 @@ class LiveSkirmish:
             self._battle, self._played, self._kinds, self._ids, self._remote_rows
         )
         self._present = np.ones(len(self.roster), np.bool_)
-        self._health_when_removed = np.zeros(len(self.roster), np.float32)
+        self._health_when_removed = np.zeros((2, len(self.roster)), np.float32)
         self._appearance = np.zeros(len(self.roster), np.uint32)
 
     def observe(self, remote: RemoteEntities, now_s: float, span_s: float) -> None:
@@ -125,12 +136,10 @@ class LiveSkirmish:
     def set_present(self, rows: Indices | slice, present: bool) -> None:
         changing = np.arange(len(self.roster))[rows]
         changing = changing[self._present[changing] != present]
-        health, slots, kept = (
-            self._battle.units.health,
-            self._slots[changing],
-            self._health_when_removed,
-        )
-        health[slots], kept[changing] = kept[changing], health[slots]
+        units, slots = self._battle.units, self._slots[changing]
+        columns = units.health, units.absent_health
+        for health, kept in zip(columns, self._health_when_removed, strict=True):
+            health[slots], kept[changing] = kept[changing], health[slots]
         self._present[changing] = present
 
     def decided(self) -> bool:
@@ -138,7 +147,8 @@ class LiveSkirmish:
         world = self._battle.world
         if not self._battle.decided()[0]:
             return False
-        is_fought_out = not world.sides.living[self._played].all() or self._enemies.any_destroyed()
+        left = world.sides.living + world.sides.due
+        is_fought_out = not left[self._played].all() or self._enemies.any_destroyed()
         return bool(is_fought_out or world.clocks.tick[0] >= world.rules.last_tick[0])
 
     def outcome(self) -> Outcome:
@@ -158,9 +168,10 @@ class LiveSkirmish:
         level = units.damage_level[slots]
         engine = np.where(level == DESTROYED, FLAMING, POWER_PLANT_ON) * self._is_platform
         appearance = (level << DAMAGE_SHIFT | engine).astype(np.uint32)
-        self._appearance = np.where(self._present, appearance, self._appearance)
+        present = self._present & (units.absent_health[slots] == 0)
+        self._appearance = np.where(present, appearance, self._appearance)
         heading_deg = np.degrees(np.arctan2(units.heading_east[slots], units.heading_north[slots]))
-        return Motion(start_m, end_m, heading_deg, self._appearance, self._present.copy())
+        return Motion(start_m, end_m, heading_deg, self._appearance, present)
 
     def _shots(self) -> Shots | None:
         count, shots = self._battle.clocks.shots[0], self._battle.shots

@@ -100,7 +100,8 @@ class Enemies:
 
     def _admit(self, remote: RemoteEntities, rows: Indices, side: int) -> None:
         units, sides = self._battle.units, self._battle.world.sides
-        first, limit = sides.first[side], sides.limit[side]
+        # Never the slot of a unit that is not played, which a federate may own.
+        first, limit = self._battle.field.remote_slots[side][0], sides.limit[side]
         slots = first + np.flatnonzero(units.number[first:limit] == 0)[: len(rows)]
         states = remote.states(rows)
         names = self._kinds.unit_types(states["entity_type"].astype(np.uint64))

@@ -1,0 +1,1 @@
+"""Lockstep with external federates: see docs/lockstep-protocol.md."""

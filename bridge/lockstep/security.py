@@ -1,0 +1,64 @@
+"""Who may connect: anyone on this machine, and beyond it only holders of a CURVE key."""
+
+import ipaddress
+import json
+import os
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+import zmq
+
+from opfor.errors import OpforError
+
+_TCP = re.compile(r"tcp://(?P<host>[\w.*-]+):(?P<port>\d{1,5})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Key:
+    """A CURVE key pair in Z85. Both ends hold the same one."""
+
+    public: str
+    secret: str = field(repr=False)
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        try:
+            key = cls(**json.loads(Path(path).read_bytes()))
+            if zmq.curve_public(key.secret.encode()) == key.public.encode():
+                return key
+        except (ValueError, TypeError, AttributeError, zmq.ZMQError):
+            pass
+        raise OpforError(f"{path} is not a key. Make one with `opfor federate key FILE`.")
+
+    def admits(self, public: bytes) -> bool:
+        return public == self.public.encode()
+
+
+def write_key(path: str | Path) -> None:
+    """Make a key, in a new file that only its owner can read."""
+    key = Key(*(half.decode() for half in zmq.curve_keypair()))
+    with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(json.dumps(asdict(key)) + "\n")
+
+
+def checked_url(url: str, key: Key | None, insecure: bool) -> str:
+    """The URL as ZeroMQ takes it, if it is safe to use."""
+    parts = _TCP.fullmatch(url.strip().rstrip("/"))
+    if not parts or int(parts["port"]) > 65535:
+        raise OpforError(f'"{url}" is not a federate\'s address, such as tcp://127.0.0.1:5555.')
+    host = "127.0.0.1" if parts["host"].lower() == "localhost" else parts["host"]
+    if not (key or insecure or _is_loopback(host)):
+        raise OpforError(
+            f"{url} is beyond loopback, so it needs a key. Make one with `opfor federate key FILE` "
+            "and give both ends --key FILE, or let anyone connect and listen in with --insecure."
+        )
+    return f"tcp://{host}:{parts['port']}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""The drivers that join a world to lockstep federates."""

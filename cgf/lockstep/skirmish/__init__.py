@@ -1,0 +1,1 @@
+"""The skirmish at both ends of a lockstep connection."""
