@@ -1,0 +1,1 @@
+"""Louis, Jiang and Liu (2018)."""

@@ -1,0 +1,37 @@
+"""What the verdicts on levels and on orders rest on."""
+
+from collections.abc import Sequence
+
+from opfor.evolve.intervals import Estimate, mean_of
+from opfor.evolve.reproduce.claims import Claim, Finding
+from opfor.evolve.reproduce.skirmish.watch import Array
+
+POINTS = "{:+.1%}"
+METRES = "{:.0f} m"
+TOLERANCE = 0.03  # for the paper's own sampling error, which it does not give
+NEAR_RULE = f"the paper's figure is within {100 * TOLERANCE:.0f} points of our interval"
+
+
+def mean_share(shares: Array) -> Estimate:
+    """With few runs, Student's interval can pass the ends of the scale."""
+    mean = mean_of(shares)
+    return Estimate(mean.value, max(mean.low, 0), min(mean.high, 1))
+
+
+def gain(first: Array, second: Array) -> Estimate:
+    """`first` less `second`, paired by seed or layout over those that both have."""
+    shared = min(len(first), len(second))
+    return mean_of(first[:shared] - second[:shared])
+
+
+def is_near(finding: Finding) -> bool:
+    low, high = finding.ours.low - TOLERANCE, finding.ours.high + TOLERANCE
+    return finding.paper is not None and low <= finding.paper <= high
+
+
+def are_above_zero(findings: Sequence[Finding]) -> bool:
+    return all(each.ours.low > 0 for each in findings)
+
+
+def level_claim(number: str, says: str, findings: Sequence[Finding], cause: str) -> Claim:
+    return Claim(number, says, findings, NEAR_RULE, all(map(is_near, findings)), cause)
