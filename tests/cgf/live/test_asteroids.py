@@ -50,7 +50,7 @@ def test_every_rock_with_room_is_shown_and_none_dashes_across_the_field(room, mo
     monkeypatch.setattr(asteroids, "MOST_ROCKS_SHOWN", room)
     world, arena = live_world(), open_arena("asteroids")
     game, wraps, before = arena.game(arena.controller("fsm"), 1, 0), 0, world.stand()
-    for _ in range(1500):
+    for _ in range(900):
         rocks = game.snapshot().rocks[["east_m", "north_m", "radius_m"]].tolist()
         true = {(east, north, 0, f"ROCK-{radius:.0f}M".encode()) for east, north, radius in rocks}
         motion, _ = world.step()

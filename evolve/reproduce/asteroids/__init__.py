@@ -1,0 +1,1 @@
+"""The experiments of Taylor, DRDC Ottawa TM 2012-162."""
