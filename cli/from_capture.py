@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -22,7 +23,7 @@ def _three_numbers(_: click.Context, __: click.Parameter, given: str | None) -> 
     return latitude_deg, longitude_deg, 1000 * radius_km
 
 
-def _force_options(force: str) -> Any:
+def _force_options(force: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     choose = click.option(
         f"--{force}",
         metavar="PATTERN",

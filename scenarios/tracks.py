@@ -79,7 +79,7 @@ def _unpack(path: Path) -> Tracks:
 
         def array(name: str) -> Any:
             with archive.open(f"{name}.npy") as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
+                return np.load(member, allow_pickle=False)
 
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise ValueError

@@ -84,7 +84,8 @@ def timetable_of(scenario: Skirmish, tracks: Tracks) -> tuple[TrackPoints, dict[
     def tick_at(time_s: float | None) -> int:
         return NEVER if time_s is None else min(math.ceil(in_ticks(scenario, time_s)), NEVER)
 
-    groups, nothing = scenario.groups, np.zeros(0, POINT)
+    groups = scenario.groups
+    nothing: npt.NDArray[Any] = np.zeros(0, POINT)
     followed = [tracks[g.track or ""] if _follows(scenario, g) else nothing for g in groups]
     lengths, points = np.array([len(track) for track in followed]), np.concatenate(followed)
     arrivals, ends = np.array([tick_at(group.arrives_s) for group in groups]), np.cumsum(lengths)

@@ -70,9 +70,9 @@ def _worth(world: World, side: int, in_hit_points: bool) -> tuple[int, int, bool
         unit = world.units[slot]
         if unit.number:
             worth = (unit.hit_points if in_hit_points else unit.value) * _FIXED_POINT
-            health = np.float64(unit.health + unit.absent_health)
+            health = unit.health + unit.absent_health
             whole += int(worth)
-            left += int(worth * (health / unit.hit_points))
+            left += int(worth * (np.float64(health) / unit.hit_points))
             is_alive |= health > 0
     return whole, left, is_alive
 

@@ -5,7 +5,7 @@ move, for as long as it is on its track.
 """
 
 from opfor.cgf.skirmish.geometry import surface_m
-from opfor.cgf.skirmish.state import NOBODY, OURS, SIDES, THEIRS, Units, World
+from opfor.cgf.skirmish.state import NOBODY, SIDES, THEIRS, Units, World
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import LANES, Mask, any_lane, count_lanes, floats, ints, sqrt, where
 from opfor.jit.maths import clip, maximum, squared
@@ -15,24 +15,23 @@ from opfor.jit.table import block
 @subroutine
 def overrule_orders(world: World) -> None:
     """A follower fires when the recorded unit did, at the enemy who is nearest now."""
-    for side in (OURS, THEIRS):
-        for first in range(world.sides[side].first, world.sides[side].end, LANES):
-            us = block(world.units, first)
-            if not any_lane(_follows(us)):
-                continue
-            if world.rules[0].fights_back:
-                _break_off(world, us, first)
-            follows = _follows(us)
-            fires = follows & (us.shot_is_due != 0)
-            us.fire_at = where(follows, where(fires, us.nearest, NOBODY), us.fire_at)
-            us.target = where(follows, us.fire_at, us.target)
-            us.reload_left_ticks = where(fires, 0, us.reload_left_ticks)
-            us.shot_is_due = 0
-            # These matter only once the track has run out: then it holds.
-            us.order_east = where(follows, us.heading_east, us.order_east)
-            us.order_north = where(follows, us.heading_north, us.order_north)
-            us.order_up_m = where(follows, us.up_m, us.order_up_m)
-            us.order_speed_mps = where(follows, 0, us.order_speed_mps)
+    for first in range(world.sides[THEIRS].first, world.sides[THEIRS].end, LANES):
+        us = block(world.units, first)
+        if not any_lane(_follows(us)):
+            continue
+        if world.rules[0].fights_back:
+            _break_off(world, us, first)
+        follows = _follows(us)
+        fires = follows & (us.shot_is_due != 0)
+        us.fire_at = where(follows, where(fires, us.nearest, NOBODY), us.fire_at)
+        us.target = where(follows, us.fire_at, us.target)
+        us.reload_left_ticks = where(fires, 0, us.reload_left_ticks)
+        us.shot_is_due = 0
+        # These matter only once the track has run out: then it holds.
+        us.order_east = where(follows, us.heading_east, us.order_east)
+        us.order_north = where(follows, us.heading_north, us.order_north)
+        us.order_up_m = where(follows, us.up_m, us.order_up_m)
+        us.order_speed_mps = where(follows, 0, us.order_speed_mps)
 
 
 @subroutine

@@ -55,4 +55,4 @@ def led_to_the_enemy(unit: Unit, ends_m: Floats) -> Unit:
         np.rint(ends_m[gaps_m.argmin(), :2]).tolist(),
     ]
     route = Noted(route_m, "the last waypoint is added, to reach the enemy")
-    return replace(unit, values=unit.values | {"route_m": route})
+    return replace(unit, values=unit.values | {"route_m": route}, onward_m=gaps_m.min())

@@ -16,7 +16,7 @@ from opfor.bridge.overwriting import check_output, written_whole
 from opfor.bridge.source import SourceName
 from opfor.errors import OpforError
 from opfor.scenarios.from_capture.contact import added_group, led_to_the_enemy
-from opfor.scenarios.from_capture.document import TIME_TO_FIGHT_S, scenario_text
+from opfor.scenarios.from_capture.document import LONGEST_BATTLE_S, TIME_TO_FIGHT_S, scenario_text
 from opfor.scenarios.from_capture.kinds import FIGHTING_FORCES
 from opfor.scenarios.from_capture.recording import Entity, read_entities
 from opfor.scenarios.from_capture.selection import REACH_M, Area, engagements, reassign, within
@@ -26,7 +26,7 @@ from opfor.scenarios.from_capture.units import Unit, is_alive_at_first, place_un
 from opfor.scenarios.schema.units import MAX_UNITS
 from opfor.scenarios.tracks import pack_tracks
 
-LONGEST_S = 86_400 - TIME_TO_FIGHT_S
+LONGEST_S = LONGEST_BATTLE_S - TIME_TO_FIGHT_S
 MOST_TYPES = 990
 _NARROW = "Choose a part with --start, --end, --area or --split."
 

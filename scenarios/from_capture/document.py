@@ -14,6 +14,7 @@ from opfor.scenarios.from_capture.unit_types import EstimatedType
 from opfor.scenarios.from_capture.units import Unit
 
 TIME_TO_FIGHT_S = 600
+LONGEST_BATTLE_S = 86_400
 LEVEL_M = 1.0  # ground that varies less than this is level
 _GROUND_SQUARES_A_SIDE = 16
 
@@ -38,13 +39,15 @@ def scenario_text(
     weapons = [each.weapon for each in types.values() if each.weapon]
     margin_m = max(2000, *(2 * weapon["range_m"].value for weapon in weapons))
     ground, lowest_m = _ground(units)
+    to_meet_s = min(
+        unit.onward_m / types[unit.kind].values["top_speed_mps"].value
+        for unit in units
+        if unit.kind.force == top["force"].value and types[unit.kind].weapon
+    )
     place = {key: Noted(getattr(origin, key)) for key in ("latitude_deg", "longitude_deg")}
-    rules = {
-        "duration_s": Noted(
-            math.ceil(recorded_s) + TIME_TO_FIGHT_S,
-            f"the {math.ceil(recorded_s):,} s recorded, and time to fight it out",
-        )
-    }
+    duration_s = min(math.ceil(recorded_s + to_meet_s) + TIME_TO_FIGHT_S, LONGEST_BATTLE_S)
+    remark = f"the {recorded_s:,.0f} s recorded, and time to meet and fight it out"
+    rules = {"duration_s": Noted(duration_s, remark)}
     if min(weapon["reload_s"].value for weapon in weapons) >= 2:
         rules["step_s"] = Noted(0.2, "fine enough for these weapons, and quicker to evolve")
     parts = [
@@ -53,7 +56,7 @@ def scenario_text(
         table_text("[origin]", place),
         table_text("[map]", _extent(units, min(margin_m, 50_000), lowest_m) | ground),
         table_text("[rules]", rules),
-        table_text("[dis]", {"exercise": Noted(exercise or 1)}),
+        table_text("[dis]", {"exercise": Noted(exercise or 1, "the one that `inject` joins")}),
         *(_with_ceiling(each, kind, units, lowest_m).text() for kind, each in types.items()),
         _GROUPS,
     ]

@@ -54,7 +54,7 @@ def _turn_rate(kind: Kind, lives: Sequence[Records]) -> Noted:
         rates_dps.append(turns_deg[is_turning] / gaps_s[is_turning])
         turned_deg += turns_deg[is_turning].sum()
     if turned_deg < LEAST_TURN_DEG:
-        return kind.default("turn_rate_dps", f"only {turned_deg:.0f} degrees of turning recorded")
+        return kind.default("turn_rate_dps", f"it turned {turned_deg:.0f} degrees in all")
     turning_dps = np.concatenate(rates_dps)
     evidence = f"recorded: fastest of {counted(len(turning_dps), 'report')} in a turn"
     return Noted(three_figures(_highest(turning_dps)), evidence)

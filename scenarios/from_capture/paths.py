@@ -15,16 +15,17 @@ _ARM_M = 12  # a turn counts as much as it moves a point this far ahead: 10 degr
 
 
 def track_of(time_s: Floats, place_m: Floats, heading_deg: Floats, shots_s: Floats) -> Records:
-    """The fewest points that keep within the tolerance, and one for each shot."""
+    """A few points that keep within the tolerance, and one for each shot."""
     heading_rad = np.radians(heading_deg)
     axes = np.array([*(place_m - place_m[0]).T, np.sin(heading_rad), np.cos(heading_rad)])
     axes[3:] *= _ARM_M
-    kept_s = time_s[_corners(time_s, axes, TRACK_TOLERANCE_M)]
+    kept = _corners(time_s, axes, TRACK_TOLERANCE_M)
+    kept_s = time_s[kept]
     times_s = np.concatenate([kept_s, shots_s.clip(min=time_s[0])])
     order = np.argsort(times_s, kind="stable")
     points = np.zeros(len(order), POINT)
     points["time_s"], points["fires"] = times_s[order], order >= len(kept_s)
-    *offsets_m, east, north = (np.interp(times_s[order], time_s, axis) for axis in axes)
+    *offsets_m, east, north = (np.interp(times_s[order], kept_s, axis[kept]) for axis in axes)
     points["east_m"], points["north_m"], points["up_m"] = offsets_m
     points["heading_deg"] = np.degrees(np.arctan2(east, north))
     return points

@@ -54,8 +54,12 @@ class Evidence:
                 remark += " Armed here, because its force has no other weapon."
             elif kind not in armed:
                 weapon, values["weapon"] = {}, Noted(False, "an unarmed class, and it never fired")
+            values |= _senses(kind, weapon)
+            if not members:  # there is no evidence to speak of
+                values |= {key: kind.default(key) for key in mobility}
+                weapon = {key: kind.default(key) for key in weapon}
             name = _new_name(described, kind.force, {each.name for each in types.values()})
-            types[kind] = EstimatedType(name, remark, values | _senses(kind, weapon), weapon)
+            types[kind] = EstimatedType(name, remark, values, weapon)
         return types
 
     def _has_fired(self, kind: Kind) -> bool:

@@ -29,6 +29,7 @@ class Unit:
     values: Table
     path_m: Floats  # [n, 3] on the map, from where it starts
     track: Records | None = None
+    onward_m: float = 0  # how far its route goes on beyond its track
 
 
 def is_alive_at_first(entity: Entity) -> bool:

@@ -16,6 +16,7 @@ from opfor.scenarios.from_capture.selection import rows_by_value
 from opfor.scenarios.from_capture.text import Noted, Table, counted, three_figures
 
 PRIOR_ROUNDS = 2  # the default hit probability weighs as much as this many recorded rounds
+OUTRANGED = 0.8  # of the range from which it was attacked
 LONGEST_RANGE_M = 400_000
 SALVO_S = 0.05  # shots closer together than this left at once
 _PROXIMATE = 2  # a detonation result
@@ -28,6 +29,7 @@ class Gunnery:
 
     def __init__(self, entities: Sequence[Entity]) -> None:
         self._entities = {entity.key: entity for entity in entities}
+        self._shots = _joined([entity.shots for entity in entities])
         hits = _joined([each.detonations[_is_hit(each.detonations)] for each in entities])
         # For each victim: when it was destroyed, and how many hits it took while it lived.
         self._fates: dict[int, tuple[float, int]] = {}
@@ -57,8 +59,22 @@ class Gunnery:
             }
             weapons.append(((kills, weapon["range_m"].value), weapon))
         if not weapons:
-            return {key: kind.default(key, "it never fired") for key in _KEYS.split()}
+            unseen = {key: kind.default(key, "it never fired") for key in _KEYS.split()}
+            return unseen | {"range_m": self._unanswered_range(kind, members)}
         return max(weapons, key=lambda ranked: ranked[0])[1]
+
+    def _unanswered_range(self, kind: Kind, members: Sequence[Entity]) -> Noted:
+        """A unit that was shot at and never answered should not outrange its attacker."""
+        usual = kind.default("range_m", "it never fired")
+        incoming = self._shots[np.isin(self._shots["target"], [each.key for each in members])]
+        if not len(incoming):
+            return usual
+        from_m = self._range(kind, incoming, _joined([])).value
+        if from_m >= usual.value:
+            return usual
+        range_m = three_figures(max(OUTRANGED * from_m, usual.value / 2))
+        evidence = f"it never answered {counted(len(incoming), 'shot')} from up to {from_m:,.0f} m"
+        return Noted(range_m, f"assumed, below the default {usual.value}: {evidence}")
 
     def _range(self, kind: Kind, shots: Records, impacts: Records) -> Noted:
         """A Fire's own range is exact, but is believed only if the tracks bear it out."""
@@ -87,8 +103,12 @@ class Gunnery:
                     lethal, total, kills = lethal + own, total + own * hit_points / taken, kills + 1
         if kills:
             evidence = f"recorded: {counted(lethal, 'hit')} for {counted(kills, 'kill')}"
+            usual = kind.default("damage").value
+            if kills == 1 and total / lethal > usual:  # it may have been a lucky hit
+                total, lethal = total + usual, lethal + 1
+                evidence += f", drawn towards the default {usual}"
             return Noted(three_figures(total / lethal, math.ceil), evidence), kills
-        evidence = f"no kill in {counted(len(hits), 'hit')}"
+        evidence = f"no kill in {counted(len(hits), 'hit')}" if len(hits) else "it hit nothing"
         if survivable < kind.default("damage").value:
             return Noted(three_figures(survivable), f"recorded: at most this, with {evidence}"), 0
         return kind.default("damage", evidence), 0
@@ -137,7 +157,9 @@ def _round(kind: Kind, shots: Records, of_all: int) -> Table:
     if not (code := int(shots["munition"][0])):
         return {key: kind.default(key, "its shots name no round") for key in _KEYS.split()[-3:]}
     name = describe_entity_type(entity_type_numbers(code))
-    evidence = f"recorded: {name}, in {len(shots):,} of {counted(of_all, 'shot')}"
+    evidence = f"recorded: {name}, {counted(len(shots), 'shot')}"
+    if others := of_all - len(shots):
+        evidence += f" ({others:,} of other rounds left out)"
     return {"munition_type": Noted(entity_type_text(code), evidence)} | {
         key: Noted(int(np.bincount(shots[key]).argmax()), "recorded with that round")
         for key in ("warhead", "fuse")
