@@ -48,7 +48,8 @@ class Spelling:
                 raise Problem(("orders", index), f"holds {wrong[0][:20]!r}. A word is {form}.")
 
     def read(self, orders: Sequence[str]) -> Values:
-        return np.ravel([self.words[word] for word in " ".join(orders).upper().split()]) * 1.0
+        words = " ".join(orders).upper().split()
+        return np.array([gene for word in words for gene in self.words[word]], float)
 
     def write(self, genes: Values, headings: Sequence[str]) -> tomlkit.items.Array:
         """`headings` describes each ring."""

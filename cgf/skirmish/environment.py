@@ -19,7 +19,7 @@ from opfor.errors import OpforError
 
 try:
     from gymnasium.spaces import Box, MultiDiscrete
-    from pettingzoo import ParallelEnv
+    from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "opfor's environment needs the `pettingzoo` extra: pip install 'opfor[pettingzoo]'",
