@@ -75,6 +75,8 @@ def scenarios_from_capture(
     With `split`, write one for each engagement, numbered from NAME-1.toml.
     """
     out, sides = Path(out), sides or Sides()
+    if out.is_dir():
+        raise OpforError(f"{out}: this is a folder. Name a file, such as {out / 'battle.toml'}.")
     with open_capture(capture, port=port) as source:
         check_output(out, source, overwrite or split)
         entities, notes = read_entities(source, wanted)
