@@ -155,8 +155,7 @@ def _attack(done: Experiments) -> Claim:
         list(findings.values()),
         "that is more than half of the time for which the ship flies",
         findings[ATTACK].ours.value > 1 / 2,
-        "The paper does not say when a collision threatens. The textbook's test, which we use, "
-        "holds for much of the time in a crowded field, and sends the machine to Evade.",
+        "The paper does not say when a collision threatens, so the test is the textbook's.",
     )
 
 
