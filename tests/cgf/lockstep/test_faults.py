@@ -56,7 +56,7 @@ FLAWS = {
     "repeats a battle": ("random.Random(seed)", "random.Random()"),
     "refuses a wrong tick": ('message["tick"] != self.tick', "False"),
     "refuses another version": ('(message["version"],', "(VERSION,"),
-    "survives a bad message": ("except Exception", "except KeyError"),
+    "survives a bad message": ("recv_multipart()", "recv_multipart(); msgpack.unpackb(data)"),
     "serves the next client": ("            return None", "            self.force = 'nobody'"),
 }
 

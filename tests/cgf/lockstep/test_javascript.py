@@ -50,6 +50,5 @@ def test_a_controller_evolves_against_it_and_beats_chase(script, tmp_path):
     scenario.write_text(SMALL)
     with serving(need_program("node"), script, ANY_PORT) as node:
         run = evolve(scenario, tmp_path / "run", optimiser="ga", generations=4, federates=node.url)
-    print(run.held_out_interval, run.baseline_score)
     assert run.held_out_interval[0] > run.baseline_score + 0.05
     assert "hovercraft 1" in run.report.read_text()

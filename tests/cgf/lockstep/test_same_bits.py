@@ -14,7 +14,7 @@ from opfor.errors import OpforError
 from opfor.evolve.evaluation import evaluate
 from opfor.evolve.run import evolve
 from opfor.scenarios.catalogue import SCENARIOS
-from tests.federates import ANY_PORT, built_in, serving
+from tests.federates import ANY_PORT, EXAMPLES, built_in, serving
 from tests.support import free_port, opfor_json
 
 TANKS = SCENARIOS.folder.parent / "template.toml"  # limited rounds, misses, DIS's sensing
@@ -93,9 +93,19 @@ def test_federations_that_make_no_sense_are_refused(urls):
 
 
 def test_the_helper_needs_only_the_two_methods_in_the_manual(tmp_path):
-    manual = (SCENARIOS.folder.resolve().parents[1] / "docs/lockstep.md").read_text()
+    manual = (EXAMPLES.parent / "docs/lockstep.md").read_text()
     code = manual.partition("## Write a federate")[2].split("```python")[1].partition("```")[0]
     announce = "on_ready=lambda url: print('Serving at', url, file=__import__('sys').stderr)"
     script = textwrap.dedent(code).replace('"tcp://127.0.0.1:5555"', f"{ANY_PORT!r}, {announce}")
     with serving(sys.executable, "-c", script) as served:
         assert all(finding.passed for finding in check_federate(Federates([served.url])))
+
+
+def test_units_with_a_timetable_stay_ours(tmp_path):
+    scenario = tmp_path / "late.toml"
+    late = (
+        'force = "friendly"\ntype = "ifv"\neast_m = 900\nnorth_m = 0\narrives_s = 5\nleaves_s = 60'
+    )
+    scenario.write_text(f"{TANKS.read_text()}\n[[groups]]\n{late}\n")
+    with built_in(scenario) as served:
+        assert evaluate(scenario, battles=2, federates=served.url) == evaluate(scenario, battles=2)
