@@ -12,7 +12,7 @@ import tomlkit
 import tomlkit.items
 
 from opfor.errors import suggest
-from opfor.scenarios.schema.base import FORMAT, Document, Section, Whole, Word
+from opfor.scenarios.schema.base import FORMAT, Document, Section, Share, Whole, Word
 from opfor.scenarios.toml_file import TomlFile
 
 Values = npt.NDArray[np.float64]  # the last axis follows a design's parameters
@@ -63,6 +63,14 @@ class Design:
         return table
 
 
+class Handicap(Section):
+    """What makes a controller easier to beat. The defaults are no handicap at all."""
+
+    reaction_s: Annotated[float, pydantic.Field(ge=0, le=600)] = 0  # between its decisions
+    aim: Share = 1  # multiplies its chance of a hit
+    rashness: Share = 0  # the share of the time that it simply charges the nearest enemy
+
+
 @dataclass(frozen=True)
 class Candidates:
     """Controllers of one design. Each has a set of values for each of `unit_types`.
@@ -73,6 +81,7 @@ class Candidates:
     design: Design
     unit_types: tuple[str, ...]
     values: Values  # by candidate, unit type and parameter
+    handicap: Handicap = field(default_factory=Handicap, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -81,7 +90,8 @@ class Candidates:
         return self.unit_types.index(unit_type) if unit_type in self.unit_types else 0
 
     def pick(self, index: int, **made: Any) -> "Controller":
-        return Controller(self.design, self.unit_types, self.values[index : index + 1], made)
+        values = self.values[index : index + 1]
+        return Controller(self.design, self.unit_types, values, made, handicap=self.handicap)
 
 
 @dataclass(frozen=True)
@@ -95,6 +105,8 @@ class Controller(Candidates):
         document.update(format=FORMAT, controller=self.design.kind)
         if self.made:
             document["made"] = dict(self.made)
+        if self.handicap != Handicap():
+            document["handicap"] = self.handicap.model_dump()
         usual, *others = (self.design.write(values) for values in self.values[0])
         document.add(tomlkit.nl())
         document["parameters"] = usual
@@ -107,6 +119,7 @@ class Controller(Candidates):
 class _ControllerFile(Document):
     controller: Word
     made: dict[str, Any] = pydantic.Field(default_factory=dict)
+    handicap: Handicap = pydantic.Field(default_factory=Handicap)
     parameters: dict[str, Any] = pydantic.Field(default_factory=dict)
     unit_types: dict[str, dict[str, Any]] = pydantic.Field(default_factory=dict, max_length=1000)
 
@@ -123,4 +136,5 @@ def read_controller(path: Path, designs: Sequence[Design]) -> Controller:
     usual = design.read(file, ["parameters"], None)
     others = [design.read(file, ["unit_types", name], usual) for name in contents.unit_types]
     values = np.array([[usual, *others]])
-    return Controller(design, ("", *contents.unit_types), values, contents.made)
+    unit_types = ("", *contents.unit_types)
+    return Controller(design, unit_types, values, contents.made, handicap=contents.handicap)

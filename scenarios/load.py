@@ -40,12 +40,15 @@ class Scenario(Generic[S]):
     def controllers(self) -> Catalogue:
         return CONTROLLERS.of_world(self.world)
 
-    def controller_path(self, key: str) -> Path:
-        """The controller file that a key of the scenario names."""
+    def controller_path(self, *place: str | int) -> Path:
+        """The controller file that the scenario names at this place."""
+        name: Any = self.settings
+        for step in place:
+            name = name[step] if isinstance(step, int) else getattr(name, step)
         try:
-            return self.controllers.find(getattr(self.settings, key), self.file.path.parent)
+            return self.controllers.find(name, self.file.path.parent)
         except OpforError as error:
-            raise self.file.error((key,), f"cannot be used: {error}") from None
+            raise self.file.error(place, f"cannot be used: {error}") from None
 
 
 def load_scenario(name: str | Path) -> Scenario[Any]:

@@ -93,8 +93,10 @@ def random_arena(folder, seed, most_in_a_group=6):
             "step_s": pick(0.1, 0.2),
             "influence_cell_m": pick(32, 64, 128),
             "sensing": pick("full", "dis"),
-            "fitness": pick("value", "damage"),
+            "delay_s": 0,
         },
+        objective={"kind": pick("value", "damage")},
+        variation={"unit_values": 0, "opponent": 0},
         unit_types=unit_types,
         groups=groups,
     )

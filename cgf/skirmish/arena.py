@@ -34,9 +34,12 @@ class SkirmishArena(Arena):
         return [name for name in ours if settings.unit_types[name].weapon] or ours[:1]
 
     def _other_inputs(self) -> bytes:
-        opponent = replace(self.opponent, made={}).to_toml()
+        named = [self.opponent, *(each for _, each in self.field.schedule if each)]
+        controllers = "".join(replace(each, made={}).to_toml() for each in named)
         return (
-            opponent.encode() + bytes(self.field.ground.value) + self.field.tracks.values.tobytes()
+            controllers.encode()
+            + bytes(self.field.ground.value)
+            + self.field.tracks.values.tobytes()
         )
 
     def scale(self) -> dict[str, float]:
@@ -50,7 +53,7 @@ class SkirmishArena(Arena):
 
     def play(self, candidates: Candidates, battles: Battles) -> Outcomes:
         self.require_enemy()
-        world, written, stride = self.field.make_world(candidates, self.opponent)
+        world, written, stride, _ = self.field.make_world(candidates, self.opponent)
         outcomes, spare = np.zeros(len(battles), OUTCOME), Units(len(written))
         keys, varies = battles.random_keys(), battles.numbers != 0
         play_battles(world, written, spare, keys, varies, battles.candidates * stride, outcomes)

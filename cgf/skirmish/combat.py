@@ -33,7 +33,7 @@ def _fire_one(world: World, slot: int) -> None:
         shot = world.shots[clock.shots]
         shot.shooter, shot.target, shot.damage = slot, unit.fire_at, unit.damage
         luck = uniform(clock.random_key, clock.tick, ints(unit.number))
-        shot.hit = lane(luck, 0) < unit.hit_probability
+        shot.hit = lane(luck, 0) < unit.hit_probability * unit.aim
         clock.shots += 1
         unit.rounds -= 1
         unit.reload_left_ticks = unit.reload_ticks
@@ -41,10 +41,20 @@ def _fire_one(world: World, slot: int) -> None:
 
 @subroutine
 def take_hits(world: World) -> None:
-    """Apply all the tick's shots at once, whoever fired them."""
+    """Apply all the tick's shots at once, whoever fired them, after the network's delay."""
+    tick, delay_ticks = world.clocks[0].tick, world.rules[0].delay_ticks
     for index in range(world.clocks[0].shots):
         shot = world.shots[index]
         target = world.units[shot.target]
         world.units[shot.shooter].last_shot_at = shot.target
-        if shot.hit and target.owned:
+        if shot.hit and target.owned and not delay_ticks:
             target.health = max(target.health - shot.damage, 0)
+        elif shot.hit and target.owned:
+            if not target.incoming_damage:  # a later hit travels with the first
+                target.incoming_tick = tick + delay_ticks
+            target.incoming_damage += shot.damage
+    for side in range(2 if delay_ticks else 0):
+        for first in range(world.sides[side].first, world.sides[side].end, LANES):
+            us = block(world.units, first)
+            told = where(us.incoming_tick <= tick, us.incoming_damage, 0)
+            us.health, us.incoming_damage = maximum(us.health - told, 0), us.incoming_damage - told

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from opfor.cgf.skirmish import conduct
 from opfor.cgf.skirmish.state import World
 from opfor.cgf.skirmish.steering import Intent
 from opfor.jit.kernel import inline
@@ -53,12 +54,16 @@ def act(world: World, first: int, seen: Contact, move: Ints, pace: Floats, shoot
     in_range = us.nearest_m2 <= us.weapon_range_m * us.weapon_range_m
     along = where(move == TOWARDS, 1.0, where(move == AWAY, -1.0, 0.0))
     across = where(move == CIRCLE, where(seen.is_left, 1.0, -1.0), 0.0)
+    fires = shoots & in_range & (us.reload_left_ticks == 0)
+    moving = where(move == AWAY, conduct.BACKING_OFF, conduct.CIRCLING)
+    moving = where(move == TOWARDS, conduct.CLOSING, moving)
     return Intent(
         us.nearest,
-        shoots & in_range & (us.reload_left_ticks == 0),
+        fires,
         move != HOLD,
         us.east_m + (along * seen.east_m + across * seen.north_m),
         us.north_m + (along * seen.north_m - across * seen.east_m),
         us.up_m + where(move == TOWARDS, seen.up_m, 0),
         pace,
+        where(fires, conduct.FIRING, where(move == HOLD, conduct.HOLDING, moving)),
     )

@@ -1,12 +1,16 @@
 """The first stage of a tick: who is alive, what shows of them, and whose enemy is nearest."""
 
+from opfor.cgf.skirmish.conduct import WITHDRAW
 from opfor.cgf.skirmish.geometry import distance_m2
 from opfor.cgf.skirmish.influence import is_refresh_due, refresh_map
 from opfor.cgf.skirmish.neighbours import fill_grid, neighbours
 from opfor.cgf.skirmish.state import (
+    AIR,
+    LAND,
     NO_CONTROLLER,
     NOBODY,
     OURS,
+    SEA,
     SHOWN_HEALTH,
     THEIRS,
     Units,
@@ -55,8 +59,9 @@ def can_engage(us: Units, enemy: Units) -> Mask:
 
 @inline
 def lookout_m(us: Units) -> Floats:
-    """How far each unit looks for a target. One with nothing to fire does not look."""
-    return where(is_commanded(us) & (us.rounds > 0), us.detection_range_m, 0.0)
+    """How far each unit looks for a target. One with nothing to fire looks only to flee."""
+    looks = is_commanded(us) & ((us.rounds > 0) | (us.stance == WITHDRAW))
+    return where(looks, us.detection_range_m, 0.0)
 
 
 @inline
@@ -96,10 +101,11 @@ def _find_nearest(world: World, enemy_side: int, us: Units) -> None:
     nearest, nearest_m2 = ints(NOBODY), reach_m * reach_m
     if any_lane(reach_m > 0):
         enemies, count = neighbours(world, enemy_side, us, reach_m)
+        heeded = where(us.stance == WITHDRAW, LAND | SEA | AIR, us.engages)
         for index in range(count):
             slot = enemies[index].slot
             gap_m2 = distance_m2(us, world.units[slot])
-            is_closer = (gap_m2 < nearest_m2) & can_engage(us, world.units[slot])
+            is_closer = (gap_m2 < nearest_m2) & ((heeded & world.units[slot].domain) != 0)
             nearest = where(is_closer, slot, nearest)
             nearest_m2 = where(is_closer, gap_m2, nearest_m2)
     us.nearest, us.nearest_m2 = nearest, nearest_m2

@@ -38,6 +38,8 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     heading_north: Floats
     speed_mps: Floats
     health: Floats  # in hit points
+    incoming_damage: Floats  # of hits that are still on their way across the network
+    incoming_tick: Ints
     rounds: Floats  # infinite if the weapon never runs out
     reload_left_ticks: Floats
     east_mps: Floats  # how it really moved in the last tick, walls and slopes included
@@ -50,10 +52,12 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     order_speed_mps: Floats
     order_up_m: Floats
     fire_at: Ints  # a slot
+    rule: Ints  # why: see `conduct.py`
 
     # What others can tell of it.
     damage_level: Ints
     seen_health: Floats
+    seen_range_m: Floats  # of its weapon, as its type would have it
     last_shot_at: Ints
 
     # Its percept.
@@ -65,9 +69,24 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     # Its memory.
     target: Ints
     waypoint: Ints
+    route_start: Ints
     route_end: Ints
+    route_east_m: Floats  # its place in the formation, added to each waypoint
+    route_north_m: Floats
     route_pace: Floats
     clearance_m: Floats  # of a surface unit, above the ground or the sea
+
+    # Its standing orders, and its controller's handicap.
+    stance: Ints
+    holds_fire: Ints
+    post_east_m: Floats  # the circle that it guards
+    post_north_m: Floats
+    post_radius_m: Floats
+    is_ward: Ints  # of an escort
+    aim: Floats
+    rashness: Floats
+    reaction_ticks: Ints
+    dither_ticks: Ints  # until it next decides
 
     # Its timetable.
     arrives_tick: Ints
@@ -99,6 +118,7 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     answer_up_m: Floats
 
     # Its type.
+    unit_type: Ints
     domain: Ints
     hit_points: Floats
     value: Floats
@@ -141,6 +161,14 @@ class Clocks(Table):
     tick: Ints
     random_key: Ints
     shots: Ints  # how many were fired in this tick
+    # What the objective keeps count of.
+    breach_tick: Ints
+    ticks_breached: Ints
+    enemy_health: Ints
+    spells_hurt: Ints
+    next_spell: Ints
+    ward_east_m: Floats
+    ward_north_m: Floats
 
 
 class Shots(Table):
@@ -157,7 +185,14 @@ class Rules(Table):
     step_s: Floats
     last_tick: Ints
     hides_state: Ints  # as DIS does
-    counts_hit_points: Ints  # in the score, rather than value
+    delay_ticks: Ints  # before a hit tells
+    units: Ints  # that the scenario lists
+    objective: Ints
+    area_east_m: Floats
+    area_north_m: Floats
+    area_radius_m: Floats
+    orders: Ints  # in the schedule
+    has_directives: Ints  # whether any unit may have a standing order or a handicap
     cell_m: Floats
     refresh_ticks: Ints
     maps_made: Ints
@@ -177,6 +212,8 @@ class Rules(Table):
     draws_layout: Ints
     position_spread_m: Floats
     heading_spread_rad: Floats
+    value_spread: Floats
+    opponent_spread: Floats
     has_timetable: Ints  # whether any unit arrives late, leaves or follows a track
     fights_back: Ints  # whether followers break off on meeting an enemy
 
@@ -192,6 +229,30 @@ class Slots(Table):
 class Waypoints(Table):
     east_m: Floats
     north_m: Floats
+
+
+class Orders(Table):
+    action: Ints
+    roll: Ints  # where the list of its units starts in `World.rolls`
+    route_start: Ints
+    route_end: Ints
+    speed_mps: Floats
+    east_m: Floats
+    north_m: Floats
+    radius_m: Floats
+    controller: Ints
+    aim: Floats
+    rashness: Floats
+    reaction_ticks: Ints
+    # When it is given.
+    from_tick: Ints
+    trigger: Ints
+    side: Ints
+    watched_roll: Ints
+    losses: Floats
+    trigger_east_m: Floats
+    trigger_north_m: Floats
+    trigger_radius_m: Floats
 
 
 class TrackPoints(Table):
@@ -240,10 +301,13 @@ class World(NamedTuple):
     sides: Sides
     clocks: Clocks
     shots: Shots
+    given: Slots  # for each order of the schedule, whether it has been
     # The same for all battles.
     rules: Rules
     settings: Values
     waypoints: Waypoints
+    orders: Orders
+    rolls: Slots
     tracks: TrackPoints
     ground: Values
     fences: Fences
@@ -264,5 +328,6 @@ def battle_of(world: World, index: int) -> World:
         shifted(world.sides, index * SIDES),
         shifted(world.clocks, index),
         shifted(world.shots, first),
-        *world[4:],
+        shifted(world.given, index * world.rules[0].orders),
+        *world[5:],
     )

@@ -36,6 +36,7 @@ class Intent(NamedTuple):
     north_m: Floats
     up_m: Floats
     pace: Floats  # a share of the top speed
+    rule: Ints  # from `conduct.py`
 
 
 @inline
@@ -48,6 +49,7 @@ def either(mask: Mask, yes: Intent, no: Intent) -> Intent:
         where(mask, yes.north_m, no.north_m),
         where(mask, yes.up_m, no.up_m),
         where(mask, yes.pace, no.pace),
+        where(mask, yes.rule, no.rule),
     )
 
 
@@ -56,6 +58,7 @@ def steer(world: World, side: int, first: int, intent: Intent) -> None:
     """Write the block's orders."""
     us = block(world.units, first)
     us.target, us.fire_at = intent.target, where(intent.fires, intent.target, NOBODY)
+    us.rule = intent.rule
     east, north, speed_mps = us.heading_east, us.heading_north, floats(0)
     if any_lane(intent.moves):
         force_east, force_north = _force(world, side, first, intent)

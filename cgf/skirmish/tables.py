@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from opfor.cgf.skirmish.objectives import OBJECTIVES
 from opfor.cgf.skirmish.state import DOMAIN_BITS, NEVER, Fences, Rules, TrackPoints, Values
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.schema.units import Group, UnitType
@@ -41,6 +42,7 @@ def type_columns(scenario: Skirmish, unit_type: UnitType) -> dict[str, float]:
         ),
         "engages": sum({DOMAIN_BITS[domain] for domain in weapon.engages}) if weapon else 0,
         "weapon_range_m": weapon.range_m if weapon else 0,
+        "seen_range_m": weapon.range_m if weapon else 0,
         "damage": weapon.damage if weapon else 0,
         "reload_ticks": in_ticks(scenario, weapon.reload_s) if weapon else 0,
         "hit_probability": weapon.hit_probability if weapon else 0,
@@ -58,7 +60,12 @@ def rules_of(scenario: Skirmish, ground: npt.NDArray[Any]) -> Rules:
         step_s=rules.step_s,
         last_tick=math.ceil(in_ticks(scenario, rules.duration_s)),
         hides_state=rules.sensing == "dis",
-        counts_hit_points=rules.fitness == "damage",
+        delay_ticks=round(in_ticks(scenario, rules.delay_s)) if rules.sensing == "dis" else 0,
+        units=sum(group.count for group in scenario.groups),
+        objective=OBJECTIVES.index(scenario.objective.kind),
+        **{f"area_{key}": value for key, value in scenario.objective.area or ()},
+        value_spread=variation.unit_values,
+        opponent_spread=variation.opponent,
         cell_m=cell_m,
         refresh_ticks=min(max(round(in_ticks(scenario, rules.influence_refresh_s)), 1), 2**30),
         ground_rows=ground.shape[0],
@@ -67,7 +74,8 @@ def rules_of(scenario: Skirmish, ground: npt.NDArray[Any]) -> Rules:
         draws_layout=variation.layout == "drawn",
         position_spread_m=cell_m / 2 if variation.position_m is None else variation.position_m,
         heading_spread_rad=math.radians(variation.heading_deg),
-        has_timetable=any(g.arrives_s or g.leaves_s or g.track for g in scenario.groups),
+        has_timetable=any(g.arrives_s or g.leaves_s or g.track for g in scenario.groups)
+        or any(order.order == "reinforce" for order in scenario.orders),
         fights_back=bool(scenario.recording and scenario.recording.follow == "until-contact"),
     )
     for axis in ("east", "north", "up"):

@@ -3,8 +3,17 @@
 import numpy as np
 
 from opfor.cgf.skirmish.combat import fire, take_hits
+from opfor.cgf.skirmish.command import give_orders_due
 from opfor.cgf.skirmish.decide import decide
 from opfor.cgf.skirmish.motion import move
+from opfor.cgf.skirmish.objectives import (
+    DAMAGE,
+    DESTROY,
+    VALUE,
+    is_objective_lost,
+    merit,
+    watch_objective,
+)
 from opfor.cgf.skirmish.sense import sense
 from opfor.cgf.skirmish.state import OURS, THEIRS, Units, World
 from opfor.cgf.skirmish.tracks import keep_timetable, overrule_orders
@@ -26,6 +35,10 @@ def tick(world: World) -> None:
 
 @inline
 def give_orders(world: World) -> None:
+    if world.rules[0].objective > DESTROY:
+        watch_objective(world)
+    if world.rules[0].orders:
+        give_orders_due(world)
     sense(world)
     decide(world)
     if world.rules[0].has_timetable:
@@ -46,29 +59,39 @@ def is_decided(world: World) -> bool:
     ours, theirs = world.sides[OURS], world.sides[THEIRS]
     is_wiped_out = ours.living + ours.due == 0 or theirs.living + theirs.due == 0
     is_over: bool = is_wiped_out or world.clocks[0].tick >= world.rules[0].last_tick
-    return is_over
+    return is_over or is_objective_lost(world)
 
 
 @subroutine
 def judge(world: World, outcome: np.void) -> None:
-    """Fill in an OUTCOME. The score is the paper's Eq. 3 or Eq. 4, as a share of its maximum."""
-    our_worth, we_kept, we_live = _worth(world, OURS, False)
-    their_worth, they_kept, they_live = _worth(world, THEIRS, world.rules[0].counts_hit_points != 0)
-    outcome["score"] = (we_kept + their_worth - they_kept) / (our_worth + their_worth)
-    outcome["won"] = we_live and their_worth > 0 and not they_live
-    outcome["damage_dealt"] = (their_worth - they_kept) / max(their_worth, 1)
-    outcome["damage_taken"] = (our_worth - we_kept) / our_worth
+    """Fill in an OUTCOME."""
+    objective = world.rules[0].objective
+    our_worth, we_kept, we_live = _worth(world, OURS, False, False)
+    their_worth, they_kept, they_live = _worth(world, THEIRS, objective == DAMAGE, False)
+    dealt, is_routed = (
+        (their_worth - they_kept) / max(their_worth, 1),
+        their_worth > 0 and not they_live,
+    )
+    if objective in (VALUE, DAMAGE):  # the paper's Eq. 4 and Eq. 3, as shares of their maximum
+        outcome["score"] = (we_kept + their_worth - they_kept) / (our_worth + their_worth)
+        outcome["won"] = we_live and is_routed
+    else:
+        wards_worth, wards_kept, _ = _worth(world, OURS, False, True)
+        kept, saved = we_kept / max(our_worth, 1), wards_kept / max(wards_worth, 1)
+        outcome["score"], outcome["won"] = merit(world, dealt, kept, saved, is_routed)
+    outcome["damage_dealt"] = dealt
+    outcome["damage_taken"] = (our_worth - we_kept) / max(our_worth, 1)
     outcome["ticks"] = world.clocks[0].tick
     outcome["digest"] = _digest(world)
 
 
 @inline
-def _worth(world: World, side: int, in_hit_points: bool) -> tuple[int, int, bool]:
+def _worth(world: World, side: int, in_hit_points: bool, wards_only: bool) -> tuple[int, int, bool]:
     """What the side was worth at full health, what it is worth now, and whether any unit lives."""
     whole, left, is_alive = 0, 0, False
     for slot in range(world.sides[side].first, world.sides[side].limit):
         unit = world.units[slot]
-        if unit.number:
+        if unit.number and (unit.is_ward or not wards_only):
             worth = (unit.hit_points if in_hit_points else unit.value) * _FIXED_POINT
             health = unit.health + unit.absent_health
             whole += int(worth)

@@ -4,6 +4,7 @@ A follower senses and decides like any other unit. These stages then overrule it
 move, for as long as it is on its track.
 """
 
+from opfor.cgf.skirmish import conduct
 from opfor.cgf.skirmish.geometry import surface_m
 from opfor.cgf.skirmish.state import NOBODY, SIDES, THEIRS, Units, World
 from opfor.jit.kernel import inline, subroutine
@@ -26,7 +27,7 @@ def overrule_orders(world: World) -> None:
         us.fire_at = where(follows, where(fires, us.nearest, NOBODY), us.fire_at)
         us.target = where(follows, us.fire_at, us.target)
         us.reload_left_ticks = where(fires, 0, us.reload_left_ticks)
-        us.shot_is_due = 0
+        us.shot_is_due, us.rule = 0, where(follows, conduct.ON_TRACK, us.rule)
         # These matter only once the track has run out: then it holds.
         us.order_east = where(follows, us.heading_east, us.order_east)
         us.order_north = where(follows, us.heading_north, us.order_north)

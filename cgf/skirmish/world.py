@@ -26,17 +26,19 @@ import numpy as np
 import numpy.typing as npt
 
 from opfor.cgf.arena import OUTCOME, Battles, Indices, Outcomes
-from opfor.cgf.controller import Candidates, Controller
+from opfor.cgf.controller import Candidates, Controller, read_controller
 from opfor.cgf.skirmish import state, stepping
-from opfor.cgf.skirmish.decide import CONTROLLER_NUMBERS
-from opfor.cgf.skirmish.design import SkirmishDesign
+from opfor.cgf.skirmish.command import give_now
+from opfor.cgf.skirmish.controllers import DESIGNS
 from opfor.cgf.skirmish.influence import SURVEYS_KEPT
+from opfor.cgf.skirmish.order_book import OrderBook, opening_orders
 from opfor.cgf.skirmish.state import BYSTANDERS, NEVER, NOBODY, OURS, SIDES, THEIRS, Units, World
 from opfor.cgf.skirmish.tables import fences_of, rules_of, timetable_of, type_columns, values_of
 from opfor.jit.lanes import LANES
 from opfor.scenarios.ground import ground_heights
 from opfor.scenarios.layout import lay_out
 from opfor.scenarios.load import Scenario
+from opfor.scenarios.schema.orders import Order
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.tracks import read_tracks
 
@@ -78,18 +80,22 @@ class Battlefield:
             self.rules.grid_side[0] = min(math.isqrt(self.slot_count), _MOST_SQUARES_A_SIDE)
         self.ground, self._fences = values_of(heights), fences_of(settings)
         self._units = self._written_units()
-        self._waypoints = self._lay_routes()
+        self._book = OrderBook(settings, self.layout.group)
+        self._lay_routes()
         self.tracks, timetable = timetable_of(settings, read_tracks(scenario))
         for name, by_group in timetable.items():
             self._units.assign(self.slots, **{name: by_group[self.layout.group]})
+        self._schedule_orders(scenario)
 
     def _written_units(self) -> Units:
         units, layout, slots = Units(self.slot_count), self.layout, self.slots
         every = slice(None)
-        units.assign(every, hit_points=1, heading_north=1, fire_at=NOBODY)
+        units.assign(every, hit_points=1, aim=1, heading_north=1, fire_at=NOBODY)
         units.assign(every, target=NOBODY, last_shot_at=NOBODY, leaves_tick=NEVER)
-        for name in set(self.type_names):
-            units.assign(slots[self.type_names == name], **self.type_columns[name])
+        for number, name in enumerate(dict.fromkeys(self.type_names)):
+            units.assign(
+                slots[self.type_names == name], **self.type_columns[name], unit_type=number
+            )
         speeds_mps = np.array([group.speed_mps for group in self.settings.groups])[layout.group]
         units.assign(
             slots,
@@ -104,40 +110,51 @@ class Battlefield:
         )
         return units
 
-    def _lay_routes(self) -> state.Waypoints:
-        """Give each unit its group's route, shifted by its place in the formation."""
+    def _lay_routes(self) -> None:
+        """Give each unit its group's route, and its place in the formation."""
         units, groups = self._units, self.settings.groups
-        routes, used = [np.zeros((0, 2))], 0
-        for slot, index in zip(self.slots.tolist(), self.layout.group.tolist(), strict=True):
-            if (group := groups[index]).route_m:
-                shift_m = units.east_m[slot] - group.east_m, units.north_m[slot] - group.north_m
-                routes.append(np.add(group.route_m, shift_m))
-                top_mps = max(units.top_speed_mps[slot], 1e-6)
-                units.route_pace[slot] = min((group.route_speed_mps or top_mps) / top_mps, 1)
-                units.waypoint[slot] = used
-                units.route_end[slot] = used = used + len(group.route_m)
-        east_m, north_m = np.concatenate(routes).T
-        waypoints, area = state.Waypoints(used), self.settings.map
-        waypoints.east_m[:] = np.clip(east_m, area.east_m[0], area.east_m[1])
-        waypoints.north_m[:] = np.clip(north_m, area.north_m[0], area.north_m[1])
-        return waypoints
+        ends = np.cumsum([group.count for group in groups])
+        for group, slots in zip(groups, np.split(self.slots, ends[:-1]), strict=True):
+            if group.route_m:
+                start, end = self._book.add_route(group.route_m)
+                top_mps = max(units.top_speed_mps[slots[0]], 1e-6)
+                units.assign(
+                    slots,
+                    waypoint=start,
+                    route_start=start,
+                    route_end=end,
+                    route_pace=min((group.route_speed_mps or top_mps) / top_mps, 1),
+                    route_east_m=units.east_m[slots] - group.east_m,
+                    route_north_m=units.north_m[slots] - group.north_m,
+                )
+
+    def _schedule_orders(self, scenario: Scenario[Skirmish]) -> None:
+        settings, units, book = self.settings, self._units, self._book
+        self.schedule = [(order, None) for order in opening_orders(settings)] + [
+            (order, _controller_named(scenario, index))
+            for index, order in enumerate(settings.orders)
+        ]
+        self._orders, self._rolls = book.compile(self.schedule)
+        self.rules.orders[0] = len(self.schedule)
+        if settings.objective.protects:
+            units.is_ward[self.slots[book.named(settings.objective.protects)]] = 1
+        for order in settings.orders:
+            if order.order == "reinforce":  # they wait for it, unless they have a time of their own
+                slots = self.slots[book.named(order.group)]
+                units.arrives_tick[slots[units.arrives_tick[slots] == 0]] = NEVER
 
     def make_world(
         self, ours: Candidates, theirs: Controller, battles: int = 1
-    ) -> tuple[World, Units, int]:
-        """A world with room for some battles, the units that each starts from, and how many rows
-        of `World.settings` lie between one of our candidates and the next."""
-        written, all_settings, first_row = self._units.copy(), [], 0
+    ) -> tuple[World, Units, int, OrderBook]:
+        """A world with room for some battles, the units that each starts from, how many rows of
+        `World.settings` lie between one of our candidates and the next, and the world's book."""
+        written, book, rules = self._units.copy(), self._book.copy(), self.rules.copy()
         for side, candidates in ((THEIRS, theirs), (OURS, ours)):
-            design = candidates.design
-            assert isinstance(design, SkirmishDesign)
-            settings = design.settings(candidates.values)
-            for name in set(self.type_names[self.sides == side]):
-                slots = self.slots[(self.sides == side) & (self.type_names == name)]
-                row = first_row + candidates.set_for(name) * settings.shape[-1]
-                written.assign(slots, controller=CONTROLLER_NUMBERS[design.kind], settings_row=row)
-            all_settings.append(settings.ravel())
-            first_row += settings.size
+            columns, rows, stride = book.add_controllers(candidates)
+            members = self.sides == side
+            written.assign(self.slots[members], **columns, settings_row=rows[members])
+        is_hampered = written.reaction_ticks.any() or written.rashness.any()
+        rules.has_directives[0] = is_hampered or rules.opponent_spread[0] > 0
 
         slots, squares = self.slot_count, int(self.rules.grid_side[0]) ** 2 + 1
         sides = state.Sides(battles * SIDES)
@@ -149,9 +166,12 @@ class Battlefield:
             sides,
             state.Clocks(battles),
             state.Shots(battles * slots),
-            self.rules.copy(),
-            values_of(np.concatenate(all_settings)),
-            self._waypoints,
+            state.Slots(battles * len(self.schedule)),
+            rules,
+            book.settings(),
+            book.waypoints(),
+            self._orders,
+            self._rolls,
             self.tracks,
             self.ground,
             self._fences,
@@ -161,7 +181,13 @@ class Battlefield:
             grid=state.Grid(max(slots, 2 * squares)),
             surveys=state.Surveys(SURVEYS_KEPT),
         )
-        return world, written, settings[0].size
+        return world, written, stride, book
+
+
+def _controller_named(scenario: Scenario[Skirmish], order: int) -> Controller | None:
+    if scenario.settings.orders[order].controller is None:
+        return None
+    return read_controller(scenario.controller_path("orders", order, "controller"), DESIGNS)
 
 
 class Stepper:
@@ -171,7 +197,9 @@ class Stepper:
         self, field: Battlefield, ours: Candidates, theirs: Controller, battles: Battles
     ) -> None:
         self.field = field
-        self.world, self.written, self._stride = field.make_world(ours, theirs, len(battles))
+        self.world, self.written, self._stride, self._book = field.make_world(
+            ours, theirs, len(battles)
+        )
         self.units, self.shots, self.clocks = self.world.units, self.world.shots, self.world.clocks
         self.every = np.arange(len(battles), dtype=np.int64)
         self.start(battles)
@@ -184,6 +212,13 @@ class Stepper:
 
     def run(self, stages: int = stepping.TICK, places: Indices | None = None) -> None:
         stepping.run(self.world, self._or_all(places), stages)
+
+    def give(self, order: Order, controller: Controller | None = None) -> None:
+        """Give an order in the first battle, now, with the controller that it names."""
+        rows, rolls = self._book.compile([(order, controller)])
+        grown = {"settings": self._book.settings(), "waypoints": self._book.waypoints()}
+        self.world = self.world._replace(**grown)
+        give_now(self.world, rows, rolls)
 
     def decided(self, places: Indices | None = None) -> npt.NDArray[np.bool_]:
         decided = np.zeros(len(self._or_all(places)), np.bool_)

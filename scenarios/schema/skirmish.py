@@ -10,14 +10,18 @@ from opfor.scenarios.presets import complete_unit_types
 from opfor.scenarios.schema.base import (
     AnyCase,
     NotNegative,
+    Place,
     Positive,
     Problem,
     ScenarioFile,
     Section,
+    Share,
     Word,
+    tidy_word,
 )
 from opfor.scenarios.schema.dis import DisSettings, Munition
 from opfor.scenarios.schema.entity_types import closeness
+from opfor.scenarios.schema.orders import Objective, ScheduledOrder
 from opfor.scenarios.schema.terrain import Map, Origin
 from opfor.scenarios.schema.units import MAX_UNITS, Group, UnitType
 
@@ -31,7 +35,7 @@ class Rules(Section):
     influence_refresh_s: Positive = 3
     physics: Annotated[Literal["p1", "p2", "p3", "p4"], AnyCase] | None = None
     sensing: Annotated[Literal["dis", "full"], AnyCase] = "dis"
-    fitness: Annotated[Literal["value", "damage"], AnyCase] = "value"
+    delay_s: Annotated[float, Field(ge=0, le=10)] = 0.2  # before a hit tells, with DIS's sensing
 
 
 class Variation(Section):
@@ -40,6 +44,8 @@ class Variation(Section):
     position_m: NotNegative | None = None  # None is half an influence cell
     heading_deg: Annotated[float, Field(ge=0, le=180)] = 15
     layout: Annotated[Literal["written", "drawn"], AnyCase] = "written"
+    unit_values: Annotated[float, Field(ge=0, le=0.9)] = 0.1
+    opponent: Share = 0.25  # of battles in which it stands its ground; 0 also leaves it quick
 
 
 class Recording(Section):
@@ -59,9 +65,11 @@ class Skirmish(ScenarioFile):
     map: Map
     rules: Rules = Field(default_factory=Rules)
     variation: Variation = Field(default_factory=Variation)
+    objective: Objective = Field(default_factory=Objective)
     recording: Recording | None = None
     unit_types: Annotated[dict[str, UnitType], Field(max_length=1000)]
     groups: Annotated[list[Group], Field(max_length=MAX_UNITS)]
+    orders: Annotated[list[ScheduledOrder], Field(max_length=500)] = Field(default_factory=list)
     dis: DisSettings = Field(default_factory=DisSettings)
     munitions: list[Munition] = Field(default_factory=list)
 
@@ -83,6 +91,22 @@ class Skirmish(ScenarioFile):
     def types_in(self, force: str) -> list[str]:
         """The force's unit types, in order of first appearance."""
         return list(dict.fromkeys(group.type for group in self.groups if group.force == force))
+
+    def groups_named(self, names: Sequence[str]) -> list[int]:
+        """The fighting groups that have any of these as their name, type or force.
+
+        No name at all means our force. A type that is nobody's name means our units of it.
+        """
+        known: dict[str, list[int]] = {}
+        for index, group in enumerate(self.groups):
+            if group.force in (self.force, self.enemy_force):
+                known.setdefault(group.force, []).append(index)
+                known.setdefault(tidy_word(group.name or group.type), []).append(index)
+        for name in {*self.types_in(self.force)} - {*known}:
+            known[name] = [index for index in known[self.force] if self.groups[index].type == name]
+        for name in {*names} - {*known}:
+            raise ValueError(f'names no group, type or force "{name}". {suggest(name, known)}')
+        return sorted({index for name in names or [self.force] for index in known[name]})
 
     def unit_type_for(self, entity_type: Sequence[int]) -> str:
         """The unit type that stands for another simulator's entity. One always does."""
@@ -122,4 +146,18 @@ class Skirmish(ScenarioFile):
         if not self.types_in(self.force):
             cause = f'have no "{self.force}" units for opfor to play. Add some, or change `force`.'
             raise Problem(("groups",), cause)
+        return self
+
+    @model_validator(mode="after")
+    def _orders_name_groups(self) -> Self:
+        places: dict[Place, list[str]] = {("objective", "protects"): self.objective.protects}
+        for index, order in enumerate(self.orders):
+            places |= {("orders", index, key): getattr(order, key) for key in ("group", "watch")}
+            if order.order == "escort" and self.objective.kind != "escort":
+                raise Problem(("orders", index, "order"), 'needs an objective of kind "escort".')
+        for place, names in places.items():
+            try:
+                self.groups_named(names)
+            except ValueError as error:
+                raise Problem(place, str(error)) from None
         return self

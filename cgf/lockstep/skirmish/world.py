@@ -18,7 +18,7 @@ class LockstepSkirmish:
 
     def offer(self, guests: int = 0) -> Join:
         field, opponent = self._arena.field, self._arena.opponent
-        _, written, _ = field.make_world(opponent, opponent)
+        written = field.make_world(opponent, opponent)[1]
         is_scripted = written.track_end | written.arrives_tick | (written.leaves_tick != NEVER)
         columns = {
             "scripted": (is_scripted[field.slots] != 0).tolist(),

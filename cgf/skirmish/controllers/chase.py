@@ -1,5 +1,6 @@
 """The paper's baseline: chase the closest enemy, and stand and fire once it is in range."""
 
+from opfor.cgf.skirmish import conduct
 from opfor.cgf.skirmish.design import FIELD_PARAMETERS, SkirmishDesign
 from opfor.cgf.skirmish.state import World
 from opfor.cgf.skirmish.steering import Fields, Intent
@@ -14,7 +15,9 @@ def decide(world: World, side: int, first: int, asking: Mask) -> Intent:
     enemy = world.units[where(asking, us.nearest, first)]
     in_range = us.nearest_m2 <= us.weapon_range_m * us.weapon_range_m
     fires = in_range & (us.reload_left_ticks == 0)
-    return Intent(us.nearest, fires, ~in_range, enemy.east_m, enemy.north_m, enemy.up_m, floats(1))
+    rule = where(fires, conduct.FIRING, where(in_range, conduct.RELOADING, conduct.CLOSING))
+    goal = enemy.east_m, enemy.north_m, enemy.up_m
+    return Intent(us.nearest, fires, ~in_range, *goal, floats(1), rule)
 
 
 DESIGN = SkirmishDesign("chase", FIELD_PARAMETERS, Fields, decide)

@@ -1,6 +1,7 @@
 """The hit-and-run controller of Louis, Jiang and Liu (2018), Algorithm 1."""
 
 from opfor.cgf.controller import Parameter
+from opfor.cgf.skirmish import conduct
 from opfor.cgf.skirmish.design import FIELD_PARAMETERS, SkirmishDesign
 from opfor.cgf.skirmish.geometry import Place, distance_m2
 from opfor.cgf.skirmish.influence import find_approach_points, find_kiting_points
@@ -62,14 +63,18 @@ def decide(world: World, side: int, first: int, asking: Mask) -> Intent:
 
     since_shot_ticks = us.reload_ticks - us.reload_left_ticks
     is_free = asking & ~is_ready & (since_shot_ticks >= settings.freeze_share * us.reload_ticks)
-    kites = is_free
+    kites = outranges = is_free
     if any_lane(is_free):
-        their_range_m = target.weapon_range_m
+        their_range_m = target.seen_range_m
         is_near = gap_m2 < squared(their_range_m + settings.kite_margin_cells * cell_m)
         is_in_danger = (us.threats > 0) & (us.health < settings.flee_below_health * us.hit_points)
-        kites &= is_near & ((us.weapon_range_m > their_range_m) | is_in_danger)
+        outranges = us.seen_range_m > their_range_m
+        kites &= is_near & (outranges | is_in_danger)
         find_kiting_points(world, 1 - side, first, kites, place, shape)
 
+    attack = where(fires, conduct.FIRING, where(approaches, conduct.APPROACHING, conduct.CLOSING))
+    retreat = where(outranges, conduct.BACKING_OFF, conduct.FLEEING)
+    pause = where(is_free, conduct.RELOADING, conduct.STEADYING)
     by_map = approaches | kites
     return Intent(
         chosen,
@@ -79,6 +84,7 @@ def decide(world: World, side: int, first: int, asking: Mask) -> Intent:
         where(by_map, us.answer_north_m, place.north_m),
         where(by_map, us.answer_up_m, place.up_m),
         floats(1),
+        where(is_ready, attack, where(kites, retreat, pause)),
     )
 
 

@@ -17,7 +17,8 @@ controller = "kite"
 opponent = "chase"
 preset = "code"
 map = { east_m = [0, 1000], north_m = [0, 1000] }
-rules = { duration_s = 30, influence_cell_m = 64, sensing = "full", fitness = "damage" }
+rules = { duration_s = 30, influence_cell_m = 64, sensing = "full" }
+objective = { kind = "damage" }
 groups = [
   { force = "opposing", type = "vulture", count = 2, east_m = 600, north_m = 500, up_m = 100 },
   { force = "friendly", type = "zealot", count = 4, east_m = 400, north_m = 500, up_m = 100 },

@@ -57,6 +57,7 @@ class Oracle:
         self.spans = scenario.map.east_m, scenario.map.north_m, scenario.map.up_m
         self.cell_m, self.dt = scenario.influence_cell_m, scenario.rules.step_s
         self.cells = [math.ceil((high - low) / self.cell_m) for low, high in self.spans]
+        self.objective = scenario.objective.kind
         self.ticks, self.engaged = 0, [False, False]
 
     def step(self, is_hit):
@@ -276,7 +277,7 @@ class Oracle:
 
     def score(self):
         def worth(unit):
-            in_hit_points = unit.side == 1 and self.rules.fitness == "damage"
+            in_hit_points = unit.side == 1 and self.objective == "damage"
             return unit.kind.hit_points if in_hit_points else unit.kind.value
 
         def credit(unit):

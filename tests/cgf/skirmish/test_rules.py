@@ -28,7 +28,8 @@ def test_untouched_vultures_that_never_fire_score_a_sixth_and_do_not_win(tmp_pat
     path = write_scenario(
         tmp_path,
         preset="code",
-        rules={"duration_s": 1, "fitness": "damage"},
+        rules={"duration_s": 1},
+        objective={"kind": "damage"},
         groups=[
             group("opposing", "vulture", 2000, count=8),
             group("friendly", "zealot", count=100, formation="block"),
@@ -43,6 +44,7 @@ def test_shots_hit_as_often_as_the_weapon_says_until_the_ammunition_ends(tmp_pat
     weapon = {"reload_s": 0.1, "hit_probability": 0.3, "damage": 1, "ammunition": 4000}
     path = write_scenario(
         tmp_path,
+        objective={"kind": "value"},
         unit_types={"land": {"weapon": weapon}, "wall": {"domain": "land", "hit_points": 10_000}},
         groups=[group("opposing"), group("friendly", "wall", 100)],
     )

@@ -77,7 +77,7 @@ def test_a_scenario_scaled_up_sixteen_times_plays_the_same(tmp_path):
         scenario = tomlkit.parse(SCENARIOS.find("kite-15v15").read_text()).unwrap()
         scenario["map"] = {axis: [0, span[1] * scale] for axis, span in scenario["map"].items()}
         scenario["rules"]["influence_cell_m"] *= scale
-        scenario["variation"] = {"position_m": 32 * scale}
+        scenario["variation"] |= {"position_m": 32 * scale}
         for group in scenario["groups"]:
             group |= {key: group[key] * scale for key in ("east_m", "north_m", "up_m")}
             group |= {"formation": "block", "spacing_m": 24 * scale, "heading_deg": 0}

@@ -1,0 +1,90 @@
+"""What a force is for, and the orders that a scenario or an instructor gives it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from opfor.scenarios.schema.base import AnyCase, NotNegative, Positive, Problem, Section, Word
+from opfor.scenarios.schema.terrain import Coordinate, Point
+
+# Each is a group's name, a unit type or a force.
+Names = Annotated[list[Word], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+
+Verb = Literal[
+    "harass",
+    "attack",
+    "hold",
+    "move",
+    "advance",
+    "patrol",
+    "defend",
+    "escort",
+    "withdraw",
+    "hold-fire",
+    "open-fire",
+    "controller",
+    "reinforce",
+]
+_TAKE_A_ROUTE = ("move", "advance", "patrol", "withdraw")
+
+
+class Area(Section):
+    east_m: Coordinate
+    north_m: Coordinate
+    radius_m: Positive
+
+
+class Objective(Section):
+    kind: Annotated[
+        Literal["destroy", "harass", "delay", "defend", "escort", "value", "damage"], AnyCase
+    ] = "destroy"
+    area: Area | None = None
+    protects: Names = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        _pair(self, "area", self.kind in ("delay", "defend"), f'"{self.kind}"')
+        _pair(self, "protects", self.kind == "escort", f'"{self.kind}"')
+        return self
+
+
+class Order(Section):
+    order: Annotated[Verb, AnyCase]
+    group: Names = Field(default_factory=list)  # nobody in particular is our whole force
+    route_m: Annotated[list[Point], Field(max_length=1000)] = Field(default_factory=list)
+    speed_mps: Positive | None = None
+    area: Area | None = None
+    controller: str | None = None
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        _pair(self, "area", self.order == "defend", f'"{self.order}"')
+        _pair(self, "controller", self.order == "controller", f'"{self.order}"')
+        for key in () if self.order in _TAKE_A_ROUTE else ("route_m", "speed_mps"):
+            _pair(self, key, False, f'"{self.order}"')
+        return self
+
+
+class ScheduledOrder(Order):
+    """Given once: at `at_s`, or as soon after that as its trigger holds."""
+
+    at_s: NotNegative = 0
+    when: Annotated[Literal["contact", "losses", "enemy-in-area"], AnyCase] | None = None
+    watch: Names = Field(default_factory=list)  # by default, the force that gets the order
+    losses: Annotated[float, Field(gt=0, le=1)] | None = None
+    trigger_area: Area | None = None
+
+    @model_validator(mode="after")
+    def _has_its_trigger(self) -> Self:
+        trigger = f'when = "{self.when}"' if self.when else "an order with no `when`"
+        _pair(self, "losses", self.when == "losses", trigger)
+        _pair(self, "trigger_area", self.when == "enemy-in-area", trigger)
+        if self.when not in ("contact", "losses"):
+            _pair(self, "watch", False, trigger)
+        return self
+
+
+def _pair(table: Section, key: str, is_needed: bool, by: str) -> None:
+    if bool(getattr(table, key)) != is_needed:
+        cause = f"is missing, and {by} needs it." if is_needed else f"does not go with {by}."
+        raise Problem((key,), cause)
