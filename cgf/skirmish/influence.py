@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from opfor.cgf.skirmish.geometry import Place
-from opfor.cgf.skirmish.state import AIR, FAR_M2, Surveys, Units, World
+from opfor.cgf.skirmish.state import AIR, FAR_M2, NOBODY, Surveys, Units, World
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import (
     LANES,
     Floats,
     Mask,
+    any_lane,
     ceil,
     floats,
     floor,
@@ -33,8 +34,8 @@ from opfor.jit.table import block
 SURVEYS_KEPT = 1024  # a power of two
 MAX_APPROACH_STEPS = 64
 
-# How many cells a survey covers: the cell alone, its level neighbours, or all its neighbours.
-_ITSELF, _LEVEL, _ALL = 0, 8, 26
+# How many cells a survey covers: a cell's level neighbours, or all its neighbours.
+_LEVEL, _ALL = 8, 26
 # The steps to the neighbours, level ones first because they win ties.
 _RING = [(east, north) for north in (-1, 0, 1) for east in (-1, 0, 1) if east or north]
 _STEPS = np.array(
@@ -160,24 +161,40 @@ def _descend(world: World, view: View, unit: Units, kiting_steps: int) -> None:
 @inline
 def _weakest_enemy(world: World, view: View, unit: Units, own: Cell) -> tuple[Cell, float]:
     """The lowest-valued cell, and then the nearest, that holds an enemy whom the unit could see."""
-    unknown = np.float32(np.nan)
-    best, best_value, best_gap = Cell(unknown, unknown, unknown), FAR_M2, FAR_M2
+    state = world.sides[view.side]
+    is_same_view = state.valued_weight == view.weight and state.valued_reach == view.reach
+    if not (is_same_view and state.valued_map == state.map_number):
+        state.valued_weight, state.valued_reach = view.weight, view.reach
+        state.valued_map = state.map_number
+        for slot in range(state.first, state.end):
+            world.units[slot].mapped_value = -1
+
+    best, best_value, best_gap = NOBODY, FAR_M2, FAR_M2
     sight = unit.detection_range_m / world.rules[0].cell_m
-    alone = View(view.side, view.weight, view.reach, _ITSELF)
-    for first in range(world.sides[view.side].first, world.sides[view.side].end, LANES):
+    for first in range(state.first, state.end, LANES):
         them = block(world.units, first)
         gaps = _cells_squared(them, own)
-        is_fair_game = (them.mapped_health > 0) & ((them.domain & unit.engages) != 0)
-        seen = lane_bits(is_fair_game & (gaps <= sight * sight))
-        while seen:
-            index = lowest_bit(seen)
-            seen &= seen - 1
-            enemy = world.units[first + index]
-            cell = Cell(enemy.mapped_east, enemy.mapped_north, enemy.mapped_up)
-            value, gap = _survey(world, alone, cell).lowest, lane(gaps, index)
-            if value < best_value or (value == best_value and gap < best_gap):
-                best, best_value, best_gap = cell, value, gap
-    return best, best_value
+        is_seen = (them.mapped_health > 0) & ((them.domain & unit.engages) != 0)
+        is_seen &= gaps <= sight * sight
+        unvalued = lane_bits(is_seen & (them.mapped_value < 0))
+        while unvalued:
+            enemy = world.units[first + lowest_bit(unvalued)]
+            enemy.mapped_value = _value_of(world, view, _mapped_cell(enemy))
+            unvalued &= unvalued - 1
+        if any_lane(is_seen & (them.mapped_value <= best_value)):
+            value = least_lane(where(is_seen, them.mapped_value, FAR_M2))
+            gaps = where(is_seen & (them.mapped_value == value), gaps, FAR_M2)
+            gap = least_lane(gaps)
+            if gap < best_gap or value < best_value:
+                best, best_value, best_gap = first + lowest_bit(lane_bits(gaps == gap)), value, gap
+    unknown = np.float32(np.nan)
+    cell = Cell(unknown, unknown, unknown) if best == NOBODY else _mapped_cell(world.units[best])
+    return cell, best_value
+
+
+@inline
+def _mapped_cell(enemy: Units) -> Cell:
+    return Cell(enemy.mapped_east, enemy.mapped_north, enemy.mapped_up)
 
 
 @inline
@@ -193,10 +210,7 @@ def _survey(world: World, view: View, cell: Cell) -> Surveys:
     if not (is_known and survey.up_and_ring == up_and_ring):
         survey.map_number, survey.cell, survey.up_and_ring = map_number, level, up_and_ring
         survey.weight, survey.reach = view.weight, view.reach
-        if view.ring == _ITSELF:
-            survey.lowest = _value_of(world, view, cell)
-        else:
-            survey.lowest, survey.lowest_cells = _lowest_neighbours(world, view, cell)
+        survey.lowest, survey.lowest_cells = _lowest_neighbours(world, view, cell)
     return survey
 
 

@@ -54,6 +54,8 @@ def _turn(us: Units, wanted_east: Floats, wanted_north: Floats) -> tuple[Floats,
     """Turn the short way, and never past the wanted heading."""
     east, north = us.heading_east, us.heading_north
     arrives = east * wanted_east + north * wanted_north >= us.turn_cos
+    if not any_lane(~arrives):
+        return wanted_east, wanted_north
     is_left = east * wanted_north >= north * wanted_east
     east, north = rotated(east, north, us.turn_cos, where(is_left, us.turn_sin, -us.turn_sin))
     return where(arrives, wanted_east, east), where(arrives, wanted_north, north)

@@ -88,11 +88,10 @@ def _count_targets(world: World, side: int) -> None:
     for index in range(first, first + world.sides[side].living):
         unit = world.units[world.roster[index].slot]
         target = unit.target if unit.controller != NO_CONTROLLER else unit.last_shot_at
-        known = unit.last_shot_at if hides_state else target
         if target != NOBODY:
             world.units[target].votes += 1
-        if known != NOBODY:
-            world.units[known].threats += 1
+        if hides_state and unit.last_shot_at != NOBODY:
+            world.units[unit.last_shot_at].threats += 1
 
 
 @inline

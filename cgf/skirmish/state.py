@@ -64,7 +64,7 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     nearest: Ints  # the closest enemy that it detects and can engage
     nearest_m2: Floats
     votes: Floats  # how many enemies targeted it last tick
-    threats: Floats  # how many of those it knows of
+    threats: Floats  # how many of those it knows of, counted only if state is hidden
 
     # Its memory.
     target: Ints
@@ -105,6 +105,7 @@ class Units(Table, spare_columns=SETTING_COLUMNS - 1):
     mapped_north: Floats
     mapped_up: Floats
     mapped_health: Floats  # a fraction
+    mapped_value: Floats  # of its cell; negative until someone asks
 
     # The last answer that it had from the influence map, and the question.
     asked_map: Ints
@@ -155,6 +156,9 @@ class Sides(Table):
     engaged: Ints  # for good, from the tick after one of its units fires or arrives
     has_arrived: Ints  # at its approach point
     map_number: Ints  # of the influence map that it is on; never repeats within a world
+    valued_map: Ints  # the map, weight and reach for which its units' `mapped_value` holds
+    valued_weight: Floats
+    valued_reach: Floats
 
 
 class Clocks(Table):
@@ -224,6 +228,13 @@ class Values(Table):
 
 class Slots(Table):
     slot: Ints
+
+
+class Pairs(Table):
+    """A block for each friend of a block of units."""
+
+    gap_m2: Floats
+    log_falloff: Floats
 
 
 class Waypoints(Table):
@@ -314,7 +325,7 @@ class World(NamedTuple):
     # Scratch, which the battles take turns to use.
     roster: Slots  # each side's living, from its first slot on
     found: Slots
-    close: Slots
+    pairs: Pairs
     grid: Grid
     surveys: Surveys
 

@@ -4,13 +4,25 @@ from typing import NamedTuple
 
 from opfor.cgf.skirmish.geometry import Place, distance_m2
 from opfor.cgf.skirmish.neighbours import neighbours
-from opfor.cgf.skirmish.state import NOBODY, World
+from opfor.cgf.skirmish.state import FAR_M2, NOBODY, World
 from opfor.jit.kernel import inline
-from opfor.jit.lanes import Floats, Ints, Mask, any_lane, floats, lane_numbers, sqrt, where
-from opfor.jit.maths import maximum, power
-from opfor.jit.table import Table, block, columns_from
+from opfor.jit.lanes import (
+    LANES,
+    Floats,
+    Ints,
+    Mask,
+    any_lane,
+    floats,
+    lane_numbers,
+    lowest_bit,
+    sqrt,
+    where,
+)
+from opfor.jit.maths import exp2, log2, maximum, squared
+from opfor.jit.table import Table, block, columns_from, shifted
 
 PAPER_CELL_M = 64.0  # the fields work in the paper's distances, whatever the scenario's scale
+FRIENDS_AT_ONCE = 62  # each is a bit of one word
 _LEAST_DISTANCE = 0.1
 
 
@@ -78,38 +90,14 @@ def _force(world: World, side: int, first: int, intent: Intent) -> tuple[Floats,
     """The level part of the goal's pull plus the push of crowding friends, up to a factor."""
     us = block(world.units, first)
     fields = _fields_of(us)
-    scale2 = floats(PAPER_CELL_M / world.rules[0].cell_m)
-    scale2 *= scale2
-    radius_m = where(intent.moves, us.repulsion_radius_m, 0)
-    radius_m2, slots = radius_m * radius_m, lane_numbers() + first
-
-    # Few friends are close, so pick them out first, with no branch to mispredict.
-    friends, count = neighbours(world, side, us, radius_m)
-    close_count, place = 0, Place(us.east_m, us.north_m, us.up_m)
-    for index in range(count):
-        slot = friends[index].slot
-        world.close[close_count].slot = slot
-        gap_m2 = distance_m2(place, world.units[slot])
-        close_count += any_lane((gap_m2 < radius_m2) & (slots != slot))
-
+    scale2 = squared(floats(PAPER_CELL_M / world.rules[0].cell_m))
     east_m, north_m = intent.east_m - us.east_m, intent.north_m - us.north_m
-    if close_count == 0:
+    pull = exp2(_log_falloff(distance_m2(intent, us) * scale2, fields.attraction_exponent))
+    push_east, push_north, crowd = _crowding(world, side, first, intent.moves, scale2)
+    if not any_lane(crowd > 0):
         return east_m, north_m
-    push_east = push_north = crowd = floats(0)
-    for index in range(close_count):
-        slot = world.close[index].slot
-        friend = world.units[slot]
-        gap_m2 = distance_m2(us, friend)
-        is_close = (gap_m2 < radius_m2) & (slots != slot)
-        falloff = _falloff(gap_m2 * scale2, fields.repulsion_exponent)
-        push = where(is_close, friend.mass_kg * falloff, 0)
-        push_east += push * (us.east_m - friend.east_m)
-        push_north += push * (us.north_m - friend.north_m)
-        crowd += where(is_close, 1.0, 0.0)
-
-    falloff = _falloff(distance_m2(intent, us) * scale2, fields.attraction_exponent)
     # Alone, a unit needs no field, and gets the same bits as in a block where nobody is crowded.
-    pull = where(crowd > 0, (1 + crowd) * fields.attraction_strength * falloff, 1)
+    pull = where(crowd > 0, (1 + crowd) * fields.attraction_strength * pull, 1)
     force_east = pull * east_m + fields.repulsion_strength * push_east
     force_north = pull * north_m + fields.repulsion_strength * push_north
     largest = where(crowd > 0, maximum(maximum(abs(force_east), abs(force_north)), 1e-30), 1)
@@ -117,6 +105,45 @@ def _force(world: World, side: int, first: int, intent: Intent) -> tuple[Floats,
 
 
 @inline
-def _falloff(distance_squared: Floats, exponent: Floats) -> Floats:
-    """`distance ** -exponent`, over the distance once more to make an offset a unit vector."""
-    return power(maximum(distance_squared, _LEAST_DISTANCE**2), -0.5 - 0.5 * exponent)
+def _crowding(
+    world: World, side: int, first: int, asking: Mask, scale2: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The summed push of the friends within each unit's radius, and how many they are.
+
+    It is three short loops, because the processor overlaps the turns of a short loop and not
+    those of a long one. The first notes which friends are close to anyone, as bits.
+    """
+    us, slots = block(world.units, first), lane_numbers() + first
+    place, exponent = Place(us.east_m, us.north_m, us.up_m), _fields_of(us).repulsion_exponent
+    radius_m = where(asking, us.repulsion_radius_m, 0)
+    radius_m2, push_east, push_north, crowd = squared(radius_m), floats(0), floats(0), floats(0)
+    everyone, count = neighbours(world, side, us, radius_m)
+    for done in range(0, count, FRIENDS_AT_ONCE):
+        friends, close = shifted(everyone, done), 0
+        for index in range(min(count - done, FRIENDS_AT_ONCE)):
+            gap_m2 = distance_m2(place, world.units[friends[index].slot])
+            is_close = (gap_m2 < radius_m2) & (slots != friends[index].slot)
+            block(world.pairs, index * LANES).gap_m2 = where(is_close, gap_m2, FAR_M2)
+            close |= any_lane(is_close) << index
+
+        waiting = close
+        while waiting:
+            pair = block(world.pairs, lowest_bit(waiting) * LANES)
+            pair.log_falloff = _log_falloff(pair.gap_m2 * scale2, exponent)
+            waiting &= waiting - 1
+
+        while close:
+            pair = block(world.pairs, lowest_bit(close) * LANES)
+            friend, is_close = world.units[friends[lowest_bit(close)].slot], pair.gap_m2 < FAR_M2
+            push = where(is_close, friend.mass_kg * exp2(pair.log_falloff), 0)
+            push_east += push * (place.east_m - friend.east_m)
+            push_north += push * (place.north_m - friend.north_m)
+            crowd += where(is_close, 1.0, 0.0)
+            close &= close - 1
+    return push_east, push_north, crowd
+
+
+@inline
+def _log_falloff(distance_squared: Floats, exponent: Floats) -> Floats:
+    """Of `distance ** -exponent`, over the distance once more to make an offset a unit vector."""
+    return log2(maximum(distance_squared, _LEAST_DISTANCE**2)) * (-0.5 - 0.5 * exponent)

@@ -33,6 +33,7 @@ from opfor.cgf.skirmish.controllers import DESIGNS
 from opfor.cgf.skirmish.influence import SURVEYS_KEPT
 from opfor.cgf.skirmish.order_book import OrderBook, opening_orders
 from opfor.cgf.skirmish.state import BYSTANDERS, NEVER, NOBODY, OURS, SIDES, THEIRS, Units, World
+from opfor.cgf.skirmish.steering import FRIENDS_AT_ONCE
 from opfor.cgf.skirmish.tables import fences_of, rules_of, timetable_of, type_columns, values_of
 from opfor.jit.lanes import LANES
 from opfor.scenarios.ground import ground_heights
@@ -177,7 +178,7 @@ class Battlefield:
             self._fences,
             roster=state.Slots(slots),
             found=state.Slots(slots),
-            close=state.Slots(slots),
+            pairs=state.Pairs(FRIENDS_AT_ONCE * LANES),
             grid=state.Grid(max(slots, 2 * squares)),
             surveys=state.Surveys(SURVEYS_KEPT),
         )

@@ -34,7 +34,8 @@ def inline(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """Like `inline`, but kept as one copy: for large functions and rare ones."""
-    return cast(F, numba.njit(**_KERNELS_ONLY)(function))
+    # Left unsaid, `forceinline` would be inherited from whichever caller compiles it first.
+    return cast(F, numba.njit(forceinline=False, **_KERNELS_ONLY)(function))
 
 
 # No reference counts and no entry from Python: quicker to run and to compile.

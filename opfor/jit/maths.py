@@ -30,17 +30,20 @@ def clip(x: Floats, low: Floats, high: Floats) -> Floats:
     return minimum(maximum(x, low), high)
 
 
+# These polynomials are least-squares fits of log2(1 + t) and 2 ** f at Chebyshev nodes. A power
+# made from the two is good to about 1 part in 100,000.
 @inline
-def power(base: Floats, exponent: Floats) -> Floats:
-    """`base ** exponent` for a positive base, to about 1 part in 100,000."""
-    # The polynomials are least-squares fits of log2(1 + t) and 2 ** f at Chebyshev nodes.
+def log2(base: Floats) -> Floats:
     octave = (bits_of_floats(base) - _BITS_OF_ROOT_HALF) >> _MANTISSA_BITS
     t = floats_of_bits(bits_of_floats(base) - (octave << _MANTISSA_BITS)) - 1
     t2 = t * t
     tail = (0.47932436 - 0.36770398 * t) + t2 * (0.3220855 - 0.2052983 * t)
-    log2 = floats(octave) + t * ((1.4427158 - 0.72112254 * t) + t2 * tail)
+    return floats(octave) + t * ((1.4427158 - 0.72112254 * t) + t2 * tail)
 
-    wanted = clip(log2 * exponent, -125, 125)
+
+@inline
+def exp2(exponent: Floats) -> Floats:
+    wanted = clip(exponent, -125, 125)
     whole = floor(wanted + 0.5)
     f = wanted - whole
     f2 = f * f

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from opfor.jit import lanes
 from opfor.jit.kernel import kernel
 from opfor.jit.lanes import LANES, Floats, Ints
-from opfor.jit.maths import power, uniform
+from opfor.jit.maths import exp2, log2, uniform
 from opfor.jit.table import Table, block, columns_from, copy_row, shifted
 
 
@@ -44,7 +44,7 @@ def reach_rows(sheet):
 def powers_and_draws(sheet, count):
     for first in range(0, count, LANES):
         rows = block(sheet, first)
-        rows.result = power(rows.a, rows.b)
+        rows.result = exp2(log2(rows.a) * rows.b)
         rows.a = uniform(7, first // 64, lanes.lane_numbers() + first % 64)
 
 

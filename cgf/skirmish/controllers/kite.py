@@ -67,7 +67,8 @@ def decide(world: World, side: int, first: int, asking: Mask) -> Intent:
     if any_lane(is_free):
         their_range_m = target.seen_range_m
         is_near = gap_m2 < squared(their_range_m + settings.kite_margin_cells * cell_m)
-        is_in_danger = (us.threats > 0) & (us.health < settings.flee_below_health * us.hit_points)
+        threats = us.threats if world.rules[0].hides_state else us.votes
+        is_in_danger = (threats > 0) & (us.health < settings.flee_below_health * us.hit_points)
         outranges = us.seen_range_m > their_range_m
         kites &= is_near & (outranges | is_in_danger)
         find_kiting_points(world, 1 - side, first, kites, place, shape)
@@ -108,9 +109,11 @@ def _choose_target(world: World, side: int, first: int, asking: Mask) -> Ints:
     for index in range(count):
         slot = enemies[index].slot
         enemy = world.units[slot]
+        is_nearby = asking & (distance_m2(centre, enemy) <= radius_m2)
+        if not any_lane(is_nearby):
+            continue
         gap_m2 = distance_m2(us, enemy)
-        is_nearby = (distance_m2(centre, enemy) <= radius_m2) & (gap_m2 < squared(reach_m))
-        is_nearby &= can_engage(us, enemy)
+        is_nearby &= (gap_m2 < squared(reach_m)) & can_engage(us, enemy)
 
         is_as_weak = (least_health == enemy.seen_health) & (gap_m2 < weakest_m2)
         is_weaker = is_nearby & ((least_health > enemy.seen_health) | is_as_weak)
