@@ -25,6 +25,7 @@ from opfor.errors import OpforError
 CONNECT_S = 10.0
 LATE_S = 1.0
 _GLANCE_S = 0.2  # how often a wait looks at the clock and the connection
+_NOW = int(zmq.DONTWAIT)  # pyzmq's enums are slow
 
 _REFUSALS = (
     zmq.EVENT_HANDSHAKE_FAILED_AUTH
@@ -123,7 +124,7 @@ class Peer:
 
     def _send(self, data: bytes) -> None:
         try:  # noqa: SIM105, as `suppress` is slow
-            self._socket.send(data, zmq.DONTWAIT)
+            self._socket.send(data, _NOW, copy=False)
         except zmq.Again:
             pass  # the connection has gone, which the wait for a reply will report
 

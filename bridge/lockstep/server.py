@@ -54,16 +54,17 @@ def _answer(socket: zmq.Socket[bytes], responder: Responder) -> None:
         """Whether the client is still connected. It ignores an empty frame."""
         try:
             socket.send(client, _NOW_AND_MORE)
-            socket.send(data, _NOW)
+            socket.send(data, _NOW, copy=False)
         except zmq.ZMQError as error:
             return error.errno != zmq.EHOSTUNREACH
         return True
 
     try:
         while True:
-            client, data = socket.recv(), socket.recv()
-            while socket.getsockopt(zmq.RCVMORE):  # such as a REQ socket's
-                data = socket.recv()
+            client, frame = socket.recv(), socket.recv(copy=False)
+            while frame.more:  # such as a REQ socket's
+                frame = socket.recv(copy=False)
+            data = frame.bytes
             try:
                 reply = responder.answer(client, data, send)
             except Exception as error:  # noqa: BLE001, as it should end the session, not the server

@@ -9,6 +9,7 @@ from opfor.cgf.live.link import Link
 from opfor.cgf.live.player import LONGEST_TURN_S, Player
 from opfor.cgf.live.schedule import Schedule
 
+_SENDING_SHARE = 0.7  # of a tick: pauses between datagrams must not be what makes it late
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
@@ -46,7 +47,7 @@ def _take_turns(
     while not player.finished and not stop.is_set():
         due_s = schedule.due_s
         now_s, span_s = schedule.begin(link.now_s(), player.period_s)
-        link.send(player.turn(heard, now_s, span_s), by_s=now_s + span_s)
+        link.send(player.turn(heard, now_s, span_s), by_s=now_s + _SENDING_SHARE * span_s)
         schedule.record(link.now_s() - due_s)
         if now_s >= report_at_s:
             report_at_s = now_s + 1

@@ -13,7 +13,9 @@ from opfor.jit.table import block
 def move(world: World) -> None:
     for side in range(SIDES):
         for first in range(world.sides[side].first, world.sides[side].end, LANES):
-            _move_block(world, block(world.units, first))
+            us = block(world.units, first)
+            if any_lane(us.owned != 0):
+                _move_block(world, us)
     world.clocks[0].tick += 1
 
 

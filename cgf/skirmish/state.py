@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from opfor.jit.kernel import inline
 from opfor.jit.lanes import Floats, Ints
-from opfor.jit.table import Table, shifted
+from opfor.jit.table import Table, declare_tuple_of_tables, shifted
 
 NOBODY = -1
 OURS, THEIRS, BYSTANDERS = range(3)  # ours is the force that the scenario evolves
@@ -328,6 +328,9 @@ class World(NamedTuple):
     pairs: Pairs
     grid: Grid
     surveys: Surveys
+
+
+declare_tuple_of_tables(World)
 
 
 @inline

@@ -245,6 +245,12 @@ def _copy_row(_: Any, to: TableType, source: TableType) -> Any:
 copy_row: Callable[[T, T], None] = intrinsic(_copy_row)  # every column, into the first row
 
 
+def declare_tuple_of_tables(named_tuple: Any) -> None:
+    """Tell numba its type once. Working it out takes longer than a small battle's whole tick."""
+    tables = [table._numba_type_ for table in get_type_hints(named_tuple).values()]
+    named_tuple._numba_type_ = types.NamedTuple(tables, named_tuple)
+
+
 def columns_from(name: str, overlay: type[T]) -> Callable[[Table], T]:
     """A kernel function that reads a view's columns, from `name` on, under other names."""
 
