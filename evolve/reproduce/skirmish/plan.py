@@ -17,7 +17,7 @@ class Size:
     battle_s: float = 600
 
 
-FULL = Size(generations=60, runs=30, extra_runs=6)
+FULL = Size(generations=60, runs=30, extra_runs=3)
 QUICK = Size(generations=10, runs=4, extra_runs=2)
 
 
