@@ -38,7 +38,7 @@ class Evolved:
     report: Path
 
 
-def evolve(
+def evolve_controller(
     scenarios: ScenarioName | Sequence[ScenarioName],
     out: str | Path,
     *,

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from opfor.bridge.doctor.diagnose import diagnose as diagnose
     from opfor.bridge.export.formats import export as export
     from opfor.bridge.filters import Filter as Filter
+    from opfor.bridge.lockstep.authoring import serve_federate as serve_federate
+    from opfor.bridge.lockstep.peer import Federates as Federates
+    from opfor.bridge.lockstep.security import write_key as write_key
     from opfor.bridge.monitor.summary import Monitor as Monitor
     from opfor.bridge.monitor.summary import summarise as summarise
     from opfor.bridge.record import record as record
@@ -32,11 +35,21 @@ if TYPE_CHECKING:
     from opfor.cgf.inspection import check_scenario as check_scenario
     from opfor.cgf.inspection import show_scenario as show_scenario
     from opfor.cgf.live.inject import inject as inject
+    from opfor.cgf.lockstep.check import check_federate as check_federate
+    from opfor.cgf.lockstep.serve import serve_scenarios as serve_scenarios
     from opfor.cli.web.serve import open_map as open_map
     from opfor.cli.web.serve import serve_map as serve_map
     from opfor.errors import OpforError as OpforError
     from opfor.evolve.evaluation import evaluate as evaluate
     from opfor.evolve.harness import Harness as Harness
+    from opfor.evolve.reproduce.asteroids.run import reproduce_asteroids as reproduce_asteroids
+    from opfor.evolve.reproduce.skirmish.run import reproduce_skirmish as reproduce_skirmish
+    from opfor.evolve.run import evolve_controller as evolve_controller
+    from opfor.scenarios.from_capture.convert import Sides as Sides
+    from opfor.scenarios.from_capture.convert import (
+        scenarios_from_capture as scenarios_from_capture,
+    )
+    from opfor.scenarios.from_capture.selection import Area as Area
     from opfor.scenarios.library import list_scenarios as list_scenarios
     from opfor.scenarios.library import new_scenario as new_scenario
     from opfor.scenarios.load import load_scenario as load_scenario
@@ -54,6 +67,9 @@ _NAMES_IN = {
     "opfor.bridge.doctor.diagnose": ("diagnose",),
     "opfor.bridge.export.formats": ("export",),
     "opfor.bridge.filters": ("Filter",),
+    "opfor.bridge.lockstep.authoring": ("serve_federate",),
+    "opfor.bridge.lockstep.peer": ("Federates",),
+    "opfor.bridge.lockstep.security": ("write_key",),
     "opfor.bridge.monitor.summary": ("Monitor", "summarise"),
     "opfor.bridge.record": ("record",),
     "opfor.bridge.replay.player": ("ReplaySettings", "replay"),
@@ -61,10 +77,17 @@ _NAMES_IN = {
     "opfor.bridge.udp": ("Listener", "Sender"),
     "opfor.cgf.inspection": ("check_scenario", "show_scenario"),
     "opfor.cgf.live.inject": ("inject",),
+    "opfor.cgf.lockstep.check": ("check_federate",),
+    "opfor.cgf.lockstep.serve": ("serve_scenarios",),
     "opfor.cli.web.serve": ("open_map", "serve_map"),
     "opfor.errors": ("OpforError",),
     "opfor.evolve.evaluation": ("evaluate",),
     "opfor.evolve.harness": ("Harness",),
+    "opfor.evolve.reproduce.asteroids.run": ("reproduce_asteroids",),
+    "opfor.evolve.reproduce.skirmish.run": ("reproduce_skirmish",),
+    "opfor.evolve.run": ("evolve_controller",),
+    "opfor.scenarios.from_capture.convert": ("Sides", "scenarios_from_capture"),
+    "opfor.scenarios.from_capture.selection": ("Area",),
     "opfor.scenarios.library": ("list_scenarios", "new_scenario"),
     "opfor.scenarios.load": ("load_scenario",),
 }

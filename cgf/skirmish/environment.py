@@ -22,7 +22,7 @@ try:
     from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "opfor's environment needs the `pettingzoo` extra: pip install 'opfor[pettingzoo]'",
+        "opfor's environment needs the `pettingzoo` extra. In its folder: pip install '.[pettingzoo]'",
         name=error.name,
     ) from None
 
@@ -110,7 +110,8 @@ class SkirmishEnv(ParallelEnv):  # type: ignore[misc]
             if is_over := bool(battle.decided()[0]):
                 break
         observations, infos = self._report()
-        is_out = (battle.units.health[self._slots] <= 0) | (battle.world.sides.living[THEIRS] == 0)
+        sides, health = battle.world.sides, battle.units.health + battle.units.absent_health
+        is_out = (health[self._slots] <= 0) | (sides.living[THEIRS] + sides.due[THEIRS] == 0)
         terminations = {agent: bool(is_out[self._rows[agent]]) for agent in self.agents}
         truncations = {agent: is_over and not ended for agent, ended in terminations.items()}
         rewards = dict.fromkeys(self.agents, self._score - before)

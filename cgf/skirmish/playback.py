@@ -31,7 +31,8 @@ def record_playback(battle: Stepper, ticks: int) -> dict[str, Any]:
                 style_of.ravel(),
             ]
             time_s = round(tick * settings.rules.step_s, 3)
-            frames.append({"time_s": time_s, "marks": _rows(marks), "lines": lines})
+            here = _rows([column[units.absent_health[slots] == 0] for column in marks])
+            frames.append({"time_s": time_s, "marks": here, "lines": lines})
             lines = []
         battle.run()
         ends = shots.shooter[: battle.clocks.shots[0]], shots.target[: battle.clocks.shots[0]]

@@ -24,11 +24,11 @@ def command(as_json: bool, **options: Any) -> None:
 
     from opfor.cli.progress import showing_progress
     from opfor.evolve.evaluation import show_score
-    from opfor.evolve.run import evolve
+    from opfor.evolve.run import evolve_controller
 
     with showing_progress() as watcher:
         federates = federates_from(options.pop("urls"), options, watcher)
-        result = evolve(**options, federates=federates, watcher=watcher)
+        result = evolve_controller(**options, federates=federates, watcher=watcher)
     if as_json:
         print_json(
             asdict(result) | {"controller": str(result.controller), "report": str(result.report)}

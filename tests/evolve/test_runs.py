@@ -15,7 +15,7 @@ from opfor.evolve.evaluation import evaluate
 from opfor.evolve.genome import SearchSpace
 from opfor.evolve.intervals import mean_of
 from opfor.evolve.optimisers.louis import LouisGA
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from tests.skirmishes import group, write_scenario
 from tests.support import OPFOR, browser_page, opfor_json, run_opfor
 
@@ -74,11 +74,11 @@ def test_the_papers_ga_reports_the_score_of_the_exact_layout(tmp_path, duel):
 
 
 def test_a_budget_covers_search_and_validation(tmp_path, duel):
-    result = evolve(duel, tmp_path / "run", budget=1000)
+    result = evolve_controller(duel, tmp_path / "run", budget=1000)
     assert 800 < result.battles <= 1000
     assert result.held_out_interval[0] > result.baseline_score
     with pytest.raises(OpforError, match="below one generation"):
-        evolve(duel, tmp_path / "small", budget=10)
+        evolve_controller(duel, tmp_path / "small", budget=10)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
@@ -103,24 +103,24 @@ def test_an_interrupted_run_resumes_to_the_unbroken_result(tmp_path, duel, endin
 
 def test_a_folder_is_never_shared_with_another_run(tmp_path, duel):
     out = tmp_path / "run"
-    before = evolve(duel, out, generations=1).controller.read_text()
+    before = evolve_controller(duel, out, generations=1).controller.read_text()
     with pytest.raises(OpforError, match="seed was 0 and is now 1"):
-        evolve(duel, out, generations=1, seed=1)
+        evolve_controller(duel, out, generations=1, seed=1)
     with pytest.raises(OpforError, match="holds a longer run"):
-        evolve(duel, out, generations=0)
+        evolve_controller(duel, out, generations=0)
     with filelock.FileLock(out / ".lock"):
         assert "another opfor" in run_opfor("evolve", duel, "--out", out).stderr
     duel.write_text(duel.read_text().replace("count = 5", "count = 6"))
     with pytest.raises(OpforError, match="a scenario has changed"):
-        evolve(duel, out, generations=1)
+        evolve_controller(duel, out, generations=1)
     (out / "run.json").unlink()
     with pytest.raises(OpforError, match="would be overwritten"):
-        evolve(duel, out, generations=1)
+        evolve_controller(duel, out, generations=1)
     assert (out / "best.toml").read_text() == before
 
 
 def test_the_report_stands_alone_and_plays_a_battle(tmp_path, duel):
-    result = evolve(duel, tmp_path / "run", generations=2)
+    result = evolve_controller(duel, tmp_path / "run", generations=2)
     with browser_page() as page:
         requests, errors = [], []
         page.on("request", lambda request: requests.append(request.url))

@@ -28,7 +28,7 @@ from opfor.evolve.reproduce.asteroids.plan import (
 )
 from opfor.evolve.reproduce.jobs import Job
 from opfor.evolve.reproduce.store import Result, Store
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from opfor.evolve.run_folder import RunFolder
 from opfor.evolve.search import FIRST_TEST_BATTLE, Found, search
 
@@ -107,7 +107,7 @@ class Experiments:
 
         scenario, folder = each.scenario(self.size), self.store.path / each.name
         generations = self.size.generations
-        evolve(
+        evolve_controller(
             scenario,
             folder,
             optimiser="ga",

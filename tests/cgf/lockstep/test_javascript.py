@@ -7,7 +7,7 @@ import pytest
 
 from opfor.bridge.lockstep.peer import Federates
 from opfor.cgf.lockstep.check import check_federate
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from tests.federates import ANY_PORT, EXAMPLES, serving
 from tests.support import need_program
 
@@ -50,6 +50,8 @@ def test_a_controller_evolves_against_it_and_beats_chase(script, tmp_path):
     scenario = tmp_path / "small.toml"
     scenario.write_text(SMALL)
     with serving(need_program("node"), script, ANY_PORT) as node:
-        run = evolve(scenario, tmp_path / "run", optimiser="ga", generations=4, federates=node.url)
+        run = evolve_controller(
+            scenario, tmp_path / "run", optimiser="ga", generations=4, federates=node.url
+        )
     assert run.held_out_interval[0] > run.baseline_score + 0.05
     assert "hovercraft 1" in run.report.read_text()

@@ -12,7 +12,7 @@ from opfor.cgf.live.inject import inject
 from opfor.cgf.lockstep.check import check_federate
 from opfor.errors import OpforError
 from opfor.evolve.evaluation import evaluate
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from opfor.scenarios.catalogue import SCENARIOS
 from tests.federates import ANY_PORT, EXAMPLES, built_in, serving
 from tests.support import free_port, opfor_json
@@ -65,11 +65,11 @@ def test_a_run_is_the_same_but_is_recorded_as_a_federates(tmp_path):
     text = SCENARIOS.find("kite-15v15").read_text()
     scenario.write_text(text.replace("[rules]", "[rules]\nduration_s = 25"))
     options = {"optimiser": "ga", "generations": 1}
-    alone = evolve(scenario, tmp_path / "alone", **options)
+    alone = evolve_controller(scenario, tmp_path / "alone", **options)
     with built_in(scenario) as served:
-        run = evolve(scenario, tmp_path / "run", **options, federates=served.url)
+        run = evolve_controller(scenario, tmp_path / "run", **options, federates=served.url)
         with pytest.raises(OpforError, match="simulator was built-in and is now opfor"):
-            evolve(scenario, tmp_path / "alone", **options, federates=served.url)
+            evolve_controller(scenario, tmp_path / "alone", **options, federates=served.url)
     assert (run.best_score, run.held_out_score) == (alone.best_score, alone.held_out_score)
     assert json.loads((tmp_path / "run/run.json").read_text())["simulator"] == "opfor (30 units)"
     assert "<canvas" in alone.report.read_text()

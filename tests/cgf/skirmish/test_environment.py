@@ -121,4 +121,4 @@ def test_a_missing_extra_says_what_to_install():
     failed = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=False
     )
-    assert "pip install 'opfor[pettingzoo]'" in failed.stderr.splitlines()[-1]
+    assert "pip install '.[pettingzoo]'" in failed.stderr.splitlines()[-1]

@@ -18,7 +18,7 @@ from opfor.cgf.skirmish.stepping import DECIDE, FIRE, SETTLE
 from opfor.cgf.skirmish.world import Stepper
 from opfor.errors import OpforError
 from opfor.evolve.genome import SearchSpace
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from opfor.scenarios.catalogue import CONTROLLERS
 from tests.skirmishes import random_arena
 from tests.support import free_port, opfor_json
@@ -144,7 +144,7 @@ def test_they_inject_as_they_evaluate(name):
 
 
 def test_a_table_evolves(tmp_path):
-    evolved = evolve("kite-15v15", tmp_path, like="table", generations=3, jobs=1)
+    evolved = evolve_controller("kite-15v15", tmp_path, like="table", generations=3, jobs=1)
     assert evolved.held_out_score > evolved.baseline_score + 0.1
     assert open_arena("kite-15v15").controller(evolved.controller).design.kind == "table"
 

@@ -17,7 +17,7 @@ from opfor.evolve.reproduce.asteroids.plan import AS_PUBLISHED, FULL, TABLES, Si
 from opfor.evolve.reproduce.asteroids.run import reproduce_asteroids
 from opfor.evolve.reproduce.asteroids.search_claims import judge_searches
 from opfor.evolve.reproduce.store import Store
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from opfor.scenarios.schema.asteroids import SIZES
 from tests.support import need_program
 
@@ -46,7 +46,9 @@ def test_it_carries_on_from_a_plain_run_of_evolve(finished, tmp_path):
     out = shutil.copytree(finished.report.parent, tmp_path / "again")
     for name in "big", "results/big", "results/test-big":
         shutil.rmtree(out / name)
-    evolve(AS_PUBLISHED["Big"].scenario(SMALL), out / "big", optimiser="ga", generations=1)
+    evolve_controller(
+        AS_PUBLISHED["Big"].scenario(SMALL), out / "big", optimiser="ga", generations=1
+    )
     assert reproduce_asteroids(out, size=SMALL, jobs=1).claims == finished.claims
     with pytest.raises(OpforError, match="generations was 3"):
         reproduce_asteroids(out, size=replace(SMALL, generations=4))

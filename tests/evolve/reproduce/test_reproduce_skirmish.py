@@ -18,7 +18,7 @@ from opfor.evolve.reproduce.skirmish.searches import Searches, vary
 from opfor.evolve.reproduce.skirmish.trials import Trials
 from opfor.evolve.reproduce.skirmish.watch import Trace, watch
 from opfor.evolve.reproduce.store import Store
-from opfor.evolve.run import evolve
+from opfor.evolve.run import evolve_controller
 from opfor.scenarios.layout import lay_out
 from opfor.scenarios.load import load_scenario
 from tests.support import browser_page
@@ -69,7 +69,7 @@ def test_a_run_finds_what_evolve_finds(tmp_path, experiment, stops_early):
     stage, size = replace(stage, opponent="chase"), plan.Size(10, 2, 2, battle_s=60)
     result = Searches(Store(tmp_path), size).jobs([stage])[1].work(lambda progress: None)
     scenario = vary("line", stage, size)
-    evolved = evolve(scenario, tmp_path, optimiser="ga", generations=10, seed=1, jobs=1)
+    evolved = evolve_controller(scenario, tmp_path, optimiser="ga", generations=10, seed=1, jobs=1)
     assert result["fitness"] == evolved.best_score
     winner = open_arena(scenario).controller(evolved.controller)
     assert winner.values[0] == pytest.approx(np.array(result["values"]))
