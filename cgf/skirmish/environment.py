@@ -22,7 +22,7 @@ try:
     from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "opfor's environment needs the `pettingzoo` extra. In its folder: pip install '.[pettingzoo]'",
+        "This needs an extra. In opfor's folder: pip install '.[pettingzoo]'",
         name=error.name,
     ) from None
 

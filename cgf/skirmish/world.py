@@ -217,8 +217,8 @@ class Stepper:
     def give(self, order: Order, controller: Controller | None = None) -> None:
         """Give an order in the first battle, now, with the controller that it names."""
         rows, rolls = self._book.compile([(order, controller)])
-        grown = {"settings": self._book.settings(), "waypoints": self._book.waypoints()}
-        self.world = self.world._replace(**grown)
+        settings, waypoints = self._book.settings(), self._book.waypoints()
+        self.world = self.world._replace(settings=settings, waypoints=waypoints)
         give_now(self.world, rows, rolls)
 
     def decided(self, places: Indices | None = None) -> npt.NDArray[np.bool_]:
