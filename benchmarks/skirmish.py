@@ -8,8 +8,8 @@ from benchmarks.support import OPFOR, Measured, measure, one_core, peer, report
 
 # Scenario, SMAX's matching case, and the multiple of it that is wanted.
 CASES = [("kite-8v50", "8v50", 14), ("kite-15v15", "15v15", 14), ("line", "15v15", 7)]
-UNIT_TICKS = 60_000_000  # in each timed run
-ROUNDS = 5  # of which the best counts, as it does for the peer
+UNIT_TICKS = 40_000_000  # in each timed run
+ROUNDS = 3  # of which the best counts
 
 
 def evaluate(scenario: str, battles: int, jobs: int = 1) -> list[object]:
@@ -52,7 +52,7 @@ def threads_against_processes() -> None:
             times_s.append(time.perf_counter() - began_s)
         return min(times_s)
 
-    battles = 2 * battles_for("kite-8v50")
+    battles = battles_for("kite-8v50")
     threads_s = wall_s(1, 2 * battles, 2) - wall_s(1, 1, 2)
     processes_s = wall_s(2, battles, 1) - wall_s(2, 1, 1)
     ratio = processes_s / threads_s

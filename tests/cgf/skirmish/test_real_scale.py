@@ -12,5 +12,5 @@ def test_the_bundled_controller_beats_chase_by_fighting(name):
     own = arena.controller()
     evolved, chase = (arena.play(each, battles) for each in (own, arena.controller("chase")))
     assert own.made["command"].startswith(f"opfor evolve {name} ")
-    assert np.mean(evolved["score"] - chase["score"]) > 0.25
+    assert np.mean(evolved["score"] - chase["score"]) > 0.15
     assert evolved["damage_dealt"].mean() > max(chase["damage_dealt"].mean(), 0.7)

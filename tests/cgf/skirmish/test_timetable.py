@@ -47,7 +47,7 @@ def history(path, *columns):
 def test_a_battle_waits_for_a_late_arrival_who_cannot_be_hit_before(tmp_path):
     groups = [group("opposing", "gun"), group("friendly", "post", 100, arrives_s=20)]
     health, outcome = history(scenario(tmp_path, groups, duration_s=200), "health")
-    assert health[[199, 200, 201], 1].tolist() == [0, 100, 90]
+    assert health[[199, 200, 202, 203], 1].tolist() == [0, 100, 100, 90]  # after the delay
     assert (outcome["won"], outcome["score"]) == (True, 1)
 
 
@@ -65,7 +65,7 @@ def test_recorded_shots_hurt_only_who_is_in_range_now(tmp_path):
     groups = [group("opposing", "post", 800, 50), group("friendly", "gun", track="a")]
     east_m, health, _ = history(scenario(tmp_path, groups, "always"), "east_m", "health")
     assert east_m[:601, 1] == pytest.approx(np.arange(601), abs=0.01)
-    assert np.flatnonzero(np.diff(health[:, 0])).tolist() == [500, 520]
+    assert np.flatnonzero(np.diff(health[:, 0])).tolist() == [502, 522]  # after the delay
     assert 600 <= east_m[-1, 1] < 625  # it brakes and holds
 
 
