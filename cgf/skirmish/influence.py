@@ -230,12 +230,15 @@ def _lowest_neighbours(world: World, view: View, cell: Cell) -> tuple[float, int
     place = floats(lane_numbers()) + floats(lane_numbers() >= 4)  # 0 to 8, without the middle
     row = floor(place / 3)
     east, north = cell.east + (place - 3 * row - 1), cell.north + (row - 1)
-    pole_up = cell.up + where(lane_numbers() == 0, 1.0, -1.0)
-    level = above = below = poles = floats(0)
+    level = above = below = top = bottom = floats(0)
     for first in range(world.sides[view.side].first, world.sides[view.side].end, LANES):
         them = block(world.units, first)
         strengths = _strength(view, them)
         near = lane_bits((strengths > 0) & (_cells_squared(them, cell) < (view.reach + 0.75) ** 2))
+        if near and view.ring == _ALL:  # for these two cells, the lanes are enemies
+            column = squared(them.mapped_east - cell.east) + squared(them.mapped_north - cell.north)
+            top += _influence(view, strengths, column + squared(them.mapped_up - cell.up - 1))
+            bottom += _influence(view, strengths, column + squared(them.mapped_up - cell.up + 1))
         while near:
             index = lowest_bit(near)
             near &= near - 1
@@ -246,8 +249,6 @@ def _lowest_neighbours(world: World, view: View, cell: Cell) -> tuple[float, int
             if view.ring == _ALL:
                 above += _influence(view, strength, ring + squared(height + 1))
                 below += _influence(view, strength, ring + squared(height - 1))
-                pole = Cell(floats(cell.east), floats(cell.north), pole_up)
-                poles += _influence(view, strength, _cells_squared(enemy, pole))
 
     rules = world.rules[0]
     inside = (east >= 0) & (east <= rules.last_east_cell)
@@ -258,7 +259,7 @@ def _lowest_neighbours(world: World, view: View, cell: Cell) -> tuple[float, int
     above = where(inside & can_rise, above, FAR_M2)
     below = where(inside & can_sink, below, FAR_M2)
     has_pole = ((lane_numbers() == 0) & can_rise) | ((lane_numbers() == 1) & can_sink)
-    poles = where(has_pole, poles, FAR_M2)
+    poles = where(has_pole, where(lane_numbers() == 0, sum_lanes(top), sum_lanes(bottom)), FAR_M2)
     lowest = least_lane(minimum(minimum(level, above), minimum(below, poles)))
     cells = lane_bits(level == lowest) | lane_bits(above == lowest) << 8
     cells |= lane_bits(below == lowest) << 16 | lane_bits(poles == lowest) << 24
