@@ -2,13 +2,13 @@
 
 from opfor.cgf.skirmish.geometry import distance_m2
 from opfor.cgf.skirmish.state import NOBODY, OURS, THEIRS, World
-from opfor.jit.kernel import subroutine
+from opfor.jit.kernel import inline
 from opfor.jit.lanes import LANES, ints, lane, lane_bits, lowest_bit, where
 from opfor.jit.maths import maximum, uniform
 from opfor.jit.table import block
 
 
-@subroutine
+@inline
 def fire(world: World) -> None:
     """Replace the shots with those of this tick. An order that cannot be obeyed is ignored."""
     world.clocks[0].shots = 0
@@ -24,7 +24,7 @@ def fire(world: World) -> None:
             us.reload_left_ticks = maximum(us.reload_left_ticks - where(is_owned, 1.0, 0.0), 0)
 
 
-@subroutine
+@inline
 def _fire_one(world: World, slot: int) -> None:
     unit, clock = world.units[slot], world.clocks[0]
     target = world.units[unit.fire_at]
@@ -39,7 +39,7 @@ def _fire_one(world: World, slot: int) -> None:
         unit.reload_left_ticks = unit.reload_ticks
 
 
-@subroutine
+@inline
 def take_hits(world: World) -> None:
     """Apply all the tick's shots at once, whoever fired them, after the network's delay."""
     tick, delay_ticks = world.clocks[0].tick, world.rules[0].delay_ticks

@@ -2,7 +2,7 @@
 
 from opfor.cgf.skirmish.fences import slide_along_fences
 from opfor.cgf.skirmish.geometry import surface_m
-from opfor.cgf.skirmish.state import AIR, SIDES, Units, World
+from opfor.cgf.skirmish.state import AIR, Units, World
 from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import LANES, Floats, any_lane, sqrt, where
 from opfor.jit.maths import clip, maximum, rotated
@@ -11,11 +11,12 @@ from opfor.jit.table import block
 
 @subroutine
 def move(world: World) -> None:
-    for side in range(SIDES):
-        for first in range(world.sides[side].first, world.sides[side].end, LANES):
-            us = block(world.units, first)
-            if any_lane(us.owned != 0):
-                _move_block(world, us)
+    # One loop for all the sides, because setting it up costs as much as a block does.
+    for first in range(0, world.rules[0].slots, LANES):
+        us = block(world.units, first)
+        is_still = (us.speed_mps == 0) & (us.east_mps == 0) & (us.north_mps == 0) & (us.up_mps == 0)
+        if any_lane((us.owned != 0) & ((us.health > 0) | ~is_still)):
+            _move_block(world, us)
     world.clocks[0].tick += 1
 
 
