@@ -66,13 +66,19 @@ class Sender(_Closing):
     def send(self, datagrams: Datagrams | Iterable[bytes]) -> None:
         payloads = datagrams.payloads() if isinstance(datagrams, Datagrams) else list(datagrams)
         for sending, to in zip(self._sockets, self.destinations, strict=True):
-            address = (to.host, to.port)
             for payload in payloads:
                 try:
-                    sending.sendto(payload, address)
-                except OSError as error:
-                    self.failed += 1
-                    self.last_error = f"{to}: {error.strerror}"
+                    sending.send(payload)
+                except OSError:
+                    self._send_again(sending, to, payload)
+
+    def _send_again(self, sending: socket.socket, to: Endpoint, payload: bytes) -> None:
+        """The failure may have been news of an earlier datagram, such as a closed port."""
+        try:
+            sending.send(payload)
+        except OSError as error:
+            self.failed += 1
+            self.last_error = f"{to}: {error.strerror}"
 
 
 class Listener(_Closing):
@@ -126,11 +132,13 @@ class Listener(_Closing):
 
 
 def _open_to(to: Endpoint) -> socket.socket:
-    """An unconnected socket, so that a closed port at the far end costs no later datagram."""
+    """A connected socket, which spares each datagram the look-up of its route."""
     try:
-        with _configured_for(to, to.interface or "0.0.0.0") as probe:
-            probe.connect((to.host, to.port))
-            return _configured_for(to, probe.getsockname()[0])
+        with contextlib.ExitStack() as unless_connected:
+            sending = _configured_for(to, to.interface or "0.0.0.0")
+            unless_connected.enter_context(sending).connect((to.host, to.port))
+            unless_connected.pop_all()
+            return sending
     except OSError as error:
         raise OpforError(
             f"{to}: cannot send there: {error.strerror}. Check the address, or name the "
