@@ -55,8 +55,11 @@ def fight(inject, scenario, red_options, blue_options, hosts=((), ())):
 
 
 def close_fight(duel):
-    """Out of range at first, so that neither side shoots before it has heard the other."""
-    return duel(reds=8, blues=5, gap_m=2010, dis=", heartbeat_s = 0.3")
+    """Out of range at first, so that neither side shoots before it has heard the other.
+
+    Luck depends on when each process starts, so the forces are too large for either to be spared.
+    """
+    return duel(reds=24, blues=20, reload_s=1.5, gap_m=2010, dis=", heartbeat_s = 0.3")
 
 
 def test_two_opfor_processes_agree_over_unicast(duel, inject, wire):
