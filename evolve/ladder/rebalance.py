@@ -41,6 +41,12 @@ def weaker_force(expert: Trial, is_easy: bool) -> str:
     return settings.enemy_force if is_easy else settings.force
 
 
+def can_reinforce(expert: Trial, force: str) -> bool:
+    """A group that lists its members, as a recorded one does, has no count to multiply."""
+    groups = (group for arena in expert.harness.arenas for group in arena.scenario.settings.groups)
+    return not any(group.members for group in groups if group.force == force)
+
+
 def find_reinforcement(
     expert: Trial, is_easy: bool, must_lead: bool, watcher: Watcher
 ) -> Reinforcement | None:
@@ -52,6 +58,7 @@ def find_reinforcement(
     weaker, stronger = weaker_force(expert, is_easy), weaker_force(expert, not is_easy)
     # A small, even fight is decided by luck, and a larger one by tactics.
     choices = [(weaker,), (weaker, stronger)] if must_lead else [(weaker,)]
+    choices = [each for each in choices if all(can_reinforce(expert, force) for force in each)]
     count = counter(watcher, "Trying more units", 0)
     with_room = None
     for factor, forces in itertools.product(_FACTORS, choices):

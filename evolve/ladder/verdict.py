@@ -8,7 +8,13 @@ from opfor.cgf.inspection import check_scenario
 from opfor.errors import OpforError
 from opfor.evolve.evaluation.intervals import show_score
 from opfor.evolve.ladder.placing import LEAST_SPREAD
-from opfor.evolve.ladder.rebalance import WALKOVER, Reinforcement, find_reinforcement, weaker_force
+from opfor.evolve.ladder.rebalance import (
+    WALKOVER,
+    Reinforcement,
+    can_reinforce,
+    find_reinforcement,
+    weaker_force,
+)
 from opfor.evolve.ladder.trials import Trial, Trials
 from opfor.evolve.progress import Watcher, counter
 
@@ -96,11 +102,15 @@ def _no_contact(trial: Trial, who: str, firing: float) -> NoLadderError:
 
 
 def _one_sided(expert: Trial, found: str, is_easy: bool, watcher: Watcher) -> NoLadderError:
-    extra = find_reinforcement(expert, is_easy, False, watcher)
+    extra, weaker = (
+        find_reinforcement(expert, is_easy, False, watcher),
+        weaker_force(expert, is_easy),
+    )
+    tried = "More units did not mend it. " * can_reinforce(expert, weaker)
     advice = (
         _in_words(extra)
         if extra
-        else f'More units did not mend it. Raise the "{weaker_force(expert, is_easy)}" unit '
+        else f'{tried}Raise the "{weaker}" unit '
         "types' weapon.range_m, weapon.damage or hit_points, see that their weapon.engages lists "
         "their enemy's domain, and evolve again."
     )

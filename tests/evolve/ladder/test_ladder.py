@@ -132,6 +132,14 @@ def test_a_one_sided_scenario_gets_a_remedy_that_works(tmp_path, ours, theirs, c
     assert mended.levels[-1].score.value - mended.levels[0].score.value > 0.15
 
 
+def test_a_recorded_group_is_never_multiplied(tmp_path):
+    recorded = group("friendly", "zealot", members=[{"name": "Z", "east_m": 0, "north_m": 0}])
+    scenario = fight(tmp_path, groups=[group("opposing", "vulture", 400, count=30), recorded])
+    with pytest.raises(opfor.NoLadderError, match=r'worst\. Raise the "friendly" unit') as refusal:
+        opfor.make_ladder(tmp_path, scenario, battles=50)
+    assert refusal.value.remedy is None
+
+
 def test_a_remedy_is_found_where_the_expert_needed_no_tactics(tmp_path, monkeypatch):
     """This expert is chase, so only a controller evolved for the larger fight can lead."""
     monkeypatch.setattr(rebalance, "_BUDGET", 600)
