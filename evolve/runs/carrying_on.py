@@ -12,7 +12,7 @@ from opfor.evolve.runs.run_folder import BEST, RunFolder
 from opfor.evolve.runs.search import Found, most_validation_battles
 from opfor.scenarios.toml_file import TomlFile
 
-_TACTICS = ("controller", "parameters", "unit_types")  # the tables of a controller that play
+_TACTICS = ("controller", "parameters", "unit_types", "plan")  # the tables that play
 
 
 def require_as_long(folder: RunFolder, generations: int | None, battles: int | None) -> None:

@@ -9,6 +9,7 @@ import pytest
 
 from opfor import Harness, OpforError, evolve_controller, explain, make_ladder
 from opfor.evolve.optimisers import OPTIMISERS
+from opfor.evolve.runs.carrying_on import stale_ladder_notes
 from tests.skirmishes import write_duel
 from tests.support import run_opfor
 
@@ -52,6 +53,16 @@ def test_a_ladder_that_is_left_behind_is_named(run):
     said = run_opfor("evolve", "duel.toml", "--out", "run", "--generations", 9, cwd=run.parent)
     assert "To make it again: opfor ladder run" in said.stderr
     assert "made from another controller" in explain(run / "ladder/2.toml").notes[0]
+
+
+def test_a_ladder_is_left_behind_by_a_change_of_position_alone(tmp_path):
+    tactics = 'controller = "tactics"\n[[plan]]\ngroup = "red"\norder = "defend"\nplace_m = [{}, 0]'
+    (tmp_path / "ladder").mkdir()
+    for name in ("best.toml", "ladder/5.toml"):
+        (tmp_path / name).write_text(tactics.format(100))
+    assert not stale_ladder_notes(tmp_path)
+    (tmp_path / "best.toml").write_text(tactics.format(900))
+    assert "made from another controller" in stale_ladder_notes(tmp_path)[0]
 
 
 @pytest.mark.parametrize("shorter", [{"generations": 0}, {"budget": 150}])
