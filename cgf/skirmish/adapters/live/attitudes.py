@@ -9,13 +9,13 @@ import numpy as np
 
 from opfor.bridge.datagrams import Indices, Mask
 from opfor.bridge.dis.geodesy import Floats
+from opfor.cgf.skirmish.adapters.live.shots import GRAVITY_MPS2
 from opfor.cgf.skirmish.ground.surface import one_slope
 from opfor.cgf.skirmish.state.codes import AIR, LAND
 from opfor.cgf.skirmish.state.units import Units
 from opfor.cgf.skirmish.state.world import World
 from opfor.jit.kernel import inline, kernel
 
-_GRAVITY_MPS2 = 9.81
 _MOST_BANK_DEG, _MOST_HOVERING_BANK_DEG = 70.0, 40.0
 _NOSE_DOWN_DEG = 6.0  # of a helicopter at its top speed
 _LAG_S = 0.7  # in which an aircraft takes up an attitude
@@ -68,7 +68,7 @@ def _tilt(
 
 @inline
 def _flown_deg(unit: Units, turn_dps: float) -> tuple[float, float]:
-    bank_deg = math.degrees(math.atan(unit.speed_mps * math.radians(turn_dps) / _GRAVITY_MPS2))
+    bank_deg = math.degrees(math.atan(unit.speed_mps * math.radians(turn_dps) / GRAVITY_MPS2))
     if unit.least_speed_mps:
         pitch_deg, most_deg = math.degrees(math.atan2(unit.up_mps, unit.speed_mps)), _MOST_BANK_DEG
     else:

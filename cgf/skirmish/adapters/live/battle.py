@@ -5,12 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from opfor.bridge.datagrams import Indices, Mask, Records
-from opfor.bridge.dis.fields import entity_kinds, marking_bytes
-from opfor.bridge.dis.geodesy import Floats, vectors
-from opfor.bridge.dis.layouts import (
-    PLATFORM,
-)
+from opfor.bridge.datagrams import Indices, Mask
+from opfor.bridge.dis.fields import marking_bytes
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.exercise import combat
 from opfor.bridge.exercise.combat import Impacts, Shots
@@ -23,27 +19,24 @@ from opfor.cgf.controller import read_controller
 from opfor.cgf.drivers.live.checkpoints.checkpoint import State
 from opfor.cgf.drivers.live.live_world import Outcome
 from opfor.cgf.skirmish.adapters.live import appearance, spared
-from opfor.cgf.skirmish.adapters.live.attitudes import Attitudes
 from opfor.cgf.skirmish.adapters.live.enemies import Enemies
 from opfor.cgf.skirmish.adapters.live.kinds import Kinds
 from opfor.cgf.skirmish.adapters.live.levelling import Levelling
 from opfor.cgf.skirmish.adapters.live.likenesses import shown_type
 from opfor.cgf.skirmish.adapters.live.missiles import MissilesInAir
-from opfor.cgf.skirmish.adapters.live.pointing import Pointing
-from opfor.cgf.skirmish.adapters.live.radars import Radars
+from opfor.cgf.skirmish.adapters.live.presence import Presence
 from opfor.cgf.skirmish.adapters.live.saving import digest_of, restore_battle, save_battle
 from opfor.cgf.skirmish.adapters.live.shots import Shooting
-from opfor.cgf.skirmish.adapters.live.wrecks import fallen_further
+from opfor.cgf.skirmish.adapters.live.showing import Showing
+from opfor.cgf.skirmish.adapters.live.verdict import is_decided, outcome_of
 from opfor.cgf.skirmish.adapters.lockstep.mirror import FederatedStepper
 from opfor.cgf.skirmish.adapters.stepper import Stepper
-from opfor.cgf.skirmish.adapters.stepping import grade_damage
 from opfor.cgf.skirmish.build.battlefield import Battlefield
 from opfor.cgf.skirmish.controllers import DESIGNS
 from opfor.cgf.skirmish.orders.live.order_handler import OrderHandler
 from opfor.cgf.skirmish.orders.live.own_units import OwnUnits
 from opfor.cgf.skirmish.orders.live.umpire import Umpire
 from opfor.cgf.skirmish.state.codes import (
-    AIR,
     DECIDE,
     FIRE,
     NEVER,
@@ -65,8 +58,6 @@ from opfor.scenarios.schema.units import FORCE_NUMBERS
 class LiveSkirmish:
     """Battle 0 of a seed. The units of a force that is not played make room for remote ones."""
 
-    _fallen_m: Floats  # for each aircraft
-    _pointing: Pointing
     _spared_as_of: tuple[int, int]  # how many entities had been heard, and when
 
     def __init__(
@@ -107,21 +98,21 @@ class LiveSkirmish:
         )
         self._battle.written.assign(field.slots[~own], arrives_tick=0, leaves_tick=NEVER)
 
-        self._slots = field.slots[own]
-        self.roster = _describe(field, np.flatnonzero(own))
-        self._is_platform = entity_kinds(self.roster.entity_type) == PLATFORM
+        self._slots, members = field.slots[own], np.flatnonzero(own)
+        self.roster = _describe(field, members)
         self._ids = np.zeros((field.slot_count, 3), np.uint16)
         self._ids[self._slots] = membership.ids(self.roster.number)
-        self._missiles = MissilesInAir(field, np.flatnonzero(own), self.roster)
-        self._shooting = Shooting(self._battle, self._slots, self._ids, self._missiles)
-        self._radars = Radars(self._battle, np.flatnonzero(own), self._ids)
+        missiles = MissilesInAir(field, members, self.roster)
+        self._shooting = Shooting(self._battle, self._slots, self._ids, missiles)
+        self._presence = presence = Presence(self._battle, self._slots)
+        self._showing = Showing(self._battle, members, self.roster, self._ids, presence, missiles)
         self._levelling = Levelling(self.frame, field.ground) if _may_level(field) else None
         self._shells, self._span_s = _can_shell(field, own), self.tick_s
         self._begin()
-        self.roster = replace(self.roster, has_gun=self._pointing.has_gun)
+        self.roster = replace(self.roster, has_gun=self._showing.has_gun)
         fighters = np.flatnonzero(np.isin(field.sides, self._played))
         own_units = OwnUnits(self._battle, fighters, self.frame, self._ids)
-        umpire = None if federation else Umpire(own_units, self)
+        umpire = None if federation else Umpire(own_units, presence)
         self.order_handler = OrderHandler(scenario, own_units, membership, paths, hold_fire, umpire)
         self._load_kernels()
 
@@ -134,28 +125,22 @@ class LiveSkirmish:
 
     def save(self) -> State:
         state = save_battle(self._battle, self._slots)
-        state.keep(**self._kept())
+        state.keep(**self._presence.kept(), **self._showing.kept())
         self.order_handler.save(state)
         return state
 
     def restore(self, state: State) -> None:
         self._begin()
         restore_battle(self._battle, self._slots, state)
-        state.fill(**self._kept())
-        self._pose()
+        state.fill(**self._presence.kept(), **self._showing.kept())
+        self._showing.pose()
         self._shooting.resume()
         self.order_handler.restore(state)
-
-    def are_present(self, slots: Indices) -> Mask:
-        return np.isin(slots, self._slots[self._present])
-
-    def take_out(self, slots: Indices) -> None:
-        self.set_present(np.flatnonzero(np.isin(self._slots, slots)), False)
 
     def observe(self, remote: RemoteEntities, now_s: float, span_s: float) -> None:
         self._span_s = span_s
         if self._levelling and (news := self._levelling.level(remote)):
-            self.order_handler.report(news)
+            self.order_handler.note(news, "scenario")
         self._enemies.follow(remote, now_s, span_s)
         known = remote.seen, int(self._battle.clocks.tick[0] * self.tick_s / spared.REFRESH_S)
         if self._shells and known != self._spared_as_of:
@@ -183,129 +168,47 @@ class LiveSkirmish:
         land_now(self._battle.world, rounds, impacts.touched)
 
     def step(self) -> tuple[Motion, Shots | None]:
-        start_m, was_absent = (
-            self._shown_places(),
-            self._battle.units.absent_health[self._slots] > 0,
-        )
+        self._showing.begin_tick()
         self._battle.run(DECIDE)
         self.order_handler.after_deciding()
         self._battle.run(FIRE)
         shots = self._shooting.report(self._span_s)
         self._battle.run(SETTLE)
-        if len(self._aircraft):
-            world, rows = self._battle.world, self._aircraft
-            self._fallen_m = fallen_further(world, self._slots[rows], self._fallen_m)
-        end_m, turn_deg = self._shown_places(), self._pointing.turn()
-        start_m[was_absent] = end_m[was_absent]  # a rider appears behind its carrier
-        motion = self._motion(start_m, end_m, self.tick_s, turn_deg)
-        guns = self._pointing.swing(turn_deg, motion.tilt_deg, shots)
-        missiles = self._missiles.shown(is_moving=True)
-        return replace(motion, guns=guns, missiles=missiles), shots
+        return self._showing.end_tick(shots), shots
 
     def stand(self) -> Motion:
-        grade_damage(self._battle.units, len(self._battle.units))
-        here_m, missiles = self._shown_places(), self._missiles.shown(is_moving=False)
-        return replace(
-            self._motion(here_m, here_m, 0.0), guns=self._pointing.still(), missiles=missiles
-        )
+        return self._showing.still()
 
     def set_present(self, rows: Indices | slice, present: bool) -> None:
-        changing = np.arange(len(self.roster))[rows]
-        changing = changing[self._present[changing] != present]
-        units, slots = self._battle.units, self._slots[changing]
-        columns = units.health, units.absent_health
-        for health, kept in zip(columns, self._health_when_removed, strict=True):
-            health[slots], kept[changing] = kept[changing], health[slots]
-        self._present[changing] = present
+        self._presence.set_present(rows, present)
 
     def decided(self) -> bool:
-        world = self._battle.world
-        if not self._battle.decided()[0]:
-            return False
-        empty = [
-            side for side in (OURS, THEIRS) if not (world.sides.living + world.sides.due)[side]
-        ]
-        has_run_its_course = not empty or world.clocks.tick[0] >= world.rules.last_tick[0]
-        return bool(has_run_its_course or any(map(self._is_beaten, empty)))
+        return is_decided(self._battle, self._played, self._enemies)
 
     def outcome(self) -> Outcome:
-        judged = self._battle.outcomes()[0]
-        score, won = float(judged["score"]), bool(judged["won"])
-        if self._played == [THEIRS]:  # what one side gains, the other loses
-            score, won = 1 - score, bool(judged["damage_taken"] == 1 > judged["damage_dealt"])
-        for side in () if self._enemies.are_all_known else self._played:
-            heard, destroyed, _ = self._enemies.ledger.count(1 - side)
-            won &= not 0 < heard == destroyed
-        return Outcome(score, f"{judged['digest']:016x}", won)
-
-    def _is_beaten(self, side: int) -> bool:
-        """Of a side that has nobody in the fight. One that is unheard, or has only left, is not."""
-        heard, destroyed, present = self._enemies.ledger.count(side)
-        if side in self._played and not heard:
-            return True
-        has_lost = side in self._played or destroyed > 0
-        return has_lost and not present and self._enemies.are_all_known
+        return outcome_of(self._battle, self._played, self._enemies)
 
     def _begin(self) -> None:
         self._battle.start(self._start)
         self._enemies = Enemies(
             self._battle, self._played, self._kinds, self._ids, self._remote_rows
         )
-        self._present = np.ones(len(self.roster), np.bool_)
-        self._health_when_removed = np.zeros((2, len(self.roster)), np.float32)
-        self._appearance = np.zeros(len(self.roster), np.uint32)
-        self._aircraft = np.flatnonzero(self._battle.units.domain[self._slots] == AIR)
-        self._fallen_m = np.zeros(len(self._aircraft))
         self._spared_as_of = -1, -1
-        self._pose()
+        self._presence.reset()
+        self._showing.reset()
         self._shooting.reset()
-
-    def _pose(self) -> None:
-        world = self._battle.world
-        self._attitudes = Attitudes(world, self._slots, self._is_platform)
-        self._pointing = Pointing(world.units, world.weapons, self._slots, self.tick_s)
-
-    def _kept(self) -> dict[str, Records]:
-        removed = self._health_when_removed
-        return {"present": self._present, "removed_health": removed, "fallen_m": self._fallen_m}
-
-    def _shown_places(self) -> Floats:
-        places_m = self._places(self._slots)
-        if self._battle.world.rules.has_fine_steps[0]:
-            places_m[:, 0] += self._battle.units.east_rest_m[self._slots]
-            places_m[:, 1] += self._battle.units.north_rest_m[self._slots]
-        places_m[self._aircraft, 2] -= self._fallen_m
-        return places_m
-
-    def _places(self, slots: Indices) -> Floats:
-        units = self._battle.units
-        return vectors(units.east_m[slots], units.north_m[slots], units.up_m[slots])
 
     def _slots_of(self, rows: Indices) -> Indices:
         return np.where(rows == combat.NOBODY, NOBODY, self._slots[rows])
 
-    def _motion(
-        self, start_m: Floats, end_m: Floats, step_s: float, turn_deg: Floats | None = None
-    ) -> Motion:
-        world, slots, heading_deg = self._battle.world, self._slots, self._pointing.headings_deg
-        present = self._present & (world.units.absent_health[slots] == 0)
-        shown = self._appearance = self._appearance.copy()
-        appearance.show(world.units, world.weapons, slots, self._is_platform, present, shown)
-        tilt_deg = self._attitudes.tilts_deg(world, start_m, heading_deg, step_s)
-        motion = Motion(start_m, end_m, heading_deg, shown, present, tilt_deg, turn_deg)
-        return replace(motion, beams=self._radars.beams(motion))
-
     def _load_kernels(self) -> None:
         """Compile now, rather than in the middle of an exercise."""
         self._battle.run(0)
-        still = self.stand()
-        self._pointing.swing(np.zeros(len(self._slots)), still.tilt_deg, None)
-        appearance.read(self._battle.units, self._slots[:0], still.appearance)
+        self._showing.load_kernels()
+        appearance.read(self._battle.units, self._slots[:0], np.zeros(0, np.uint32))
         self.decided()
         self.outcome()
         land_now(self._battle.world, Rounds(0), np.zeros(0, np.bool_))
-        if len(self._aircraft):
-            fallen_further(self._battle.world, self._slots[self._aircraft], self._fallen_m)
         self._battle.expect_orders(DESIGNS)
 
 

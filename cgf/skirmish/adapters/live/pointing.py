@@ -27,7 +27,7 @@ class Pointing:
     def __init__(self, units: Units, weapons: Weapons, slots: Indices, step_s: float) -> None:
         self._units, self._weapons, self._slots, self._step_s = units, weapons, slots, step_s
         is_person, has_turret = units.protection[slots] == PERSON, units.turret_cos[slots] >= -1
-        self.has_gun = has_turret & ~is_person
+        self.has_gun: Mask = has_turret & ~is_person
         self._people, self._gunners = np.flatnonzero(is_person), np.flatnonzero(self.has_gun)
         self.headings_deg, self._turns_deg = self._headings_deg(), np.zeros(len(slots))
         self._none_fired = np.zeros(len(slots), np.bool_)

@@ -1,6 +1,5 @@
 """Gives an instructor's orders to a live skirmish, and keeps the log of everyone's."""
 
-import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -19,26 +18,22 @@ from opfor.cgf.drivers.live.orders.messages import (
     Request,
     Situation,
 )
-from opfor.cgf.skirmish.orders.live.abilities import NEEDS, weapons_for
+from opfor.cgf.skirmish.orders.live.addressees import Addressees
 from opfor.cgf.skirmish.orders.live.controllers import Controllers, Named
 from opfor.cgf.skirmish.orders.live.journeys import Journeys
-from opfor.cgf.skirmish.orders.live.missions import gunners_among, has_riders
 from opfor.cgf.skirmish.orders.live.own_units import OwnUnits
 from opfor.cgf.skirmish.orders.live.places import places_on_map
+from opfor.cgf.skirmish.orders.live.remarks import remarks_on, shortfalls_of
 from opfor.cgf.skirmish.orders.live.umpire import Umpire
-from opfor.cgf.skirmish.orders.live.wording import first_few, order_text, place_text
-from opfor.cgf.skirmish.orders.shortfalls import name_of, shortfall
+from opfor.cgf.skirmish.orders.live.wording import order_text, place_text
 from opfor.cgf.skirmish.state.codes import NOBODY
 from opfor.errors import OpforError
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.misspellings import misspelt_types
 from opfor.scenarios.notes import tell
-from opfor.scenarios.schema.base import tidy_word
-from opfor.scenarios.schema.orders import SHELLING, Order
+from opfor.scenarios.schema.orders import Order
 from opfor.scenarios.schema.skirmish import Skirmish
-from opfor.words import counted
 
-_MOST_SHORTFALLS = 3
 _LONGEST_REFUSAL = 1000  # characters: it may quote whatever was asked
 _KMH_PER_MPS = 3.6
 _MOST_ENTRIES_SAVED = 10_000
@@ -64,7 +59,7 @@ class OrderHandler:
         self._scenario, self._settings, self._membership = scenario, scenario.settings, membership
         self._own_units, self._battle = own_units, own_units.battle
         self._paths, self._force, self._hold_fire = paths, next(iter(paths)), hold_fire
-        self._umpire = umpire
+        self._umpire, self._addressees = umpire, Addressees(own_units, self._force)
         self.controllers = Controllers(scenario, paths[self._force])
         tell(misspelt_types(scenario, *paths.values()))
         first = self._battle.field.opening_count
@@ -136,10 +131,10 @@ class OrderHandler:
             self._not_given = self._not_given[~given]
         if self._awaited.any() and (arrived := self._awaited & own_units.alive()).any():
             self._awaited &= ~arrived
-            self._record("scenario", f"{self._whom([], arrived)}: arrived.", arrived)
+            self._record("scenario", f"{self._addressees.whom([], arrived)}: arrived.", arrived)
         if battle.clocks.tick[0] % _TICKS_BETWEEN_LOOKS == 0:
             for there, *place_m in self._journeys.ended():
-                text = f"{self._whom([], there)}: reached {place_text(*place_m)}."
+                text = f"{self._addressees.whom([], there)}: reached {place_text(*place_m)}."
                 self._record("group", text, there)
 
     def prepare(self, request: Request) -> Named | None:
@@ -153,7 +148,7 @@ class OrderHandler:
             if request.order in UMPIRING:
                 return self._intervene(request, by)
             order = self._order_from(request, named)
-            chosen, left_out = self._able_to_obey(order)
+            chosen, left_out = self._addressees.able_to_obey(order)
         except OpforError as error:
             return self.refuse(str(error), by)
         self._own_units.give(order, named.controller if named else None)
@@ -165,13 +160,10 @@ class OrderHandler:
             self._held[self._own_units.named(order.group)] = order.order == "hold-fire"
         if order.order == "open-fire":
             self._own_units.silenced[self._own_units.named(order.group)] = False
-        remarks = " ".join(
-            [self._remarks(order, chosen) + left_out, *(named.doubts if named else ())]
-        )
+        frozen = " The exercise is frozen until a Start/Resume comes." * self.is_frozen()
+        remarks = remarks_on(self._own_units, order, chosen) + frozen + left_out
+        remarks = " ".join([remarks, *(named.doubts if named else ())])
         return self._acknowledge(order, chosen, by, remarks, request.speed_kmh)
-
-    def report(self, news: str) -> None:
-        self._record("scenario", news)
 
     def refuse(self, why: str, by: Giver) -> LogEntry:
         return self._record(by, f"Refused: {why[:_LONGEST_REFUSAL]}", refused=True)
@@ -203,19 +195,17 @@ class OrderHandler:
     def _intervene(self, request: Request, by: Giver) -> LogEntry:
         if not self._umpire:
             raise OpforError(f'"{request.order}" cannot reach into a federate.')
-        names = [self._own_units.of_one_force(name, self._force) for name in request.group]
-        names = names or [self._force]
-        named = self._played(names)
+        names = self._addressees.asked_for(request)
+        named = self._addressees.played(names)
         if not (chosen := named & self._umpire.within_reach(request.order)).any():
-            raise OpforError(f"{self._names(names, named)} has no unit left.")
+            raise OpforError(f"{self._addressees.names(names, named)} has no unit left.")
         places_m = places_on_map(request, self._settings, self._own_units.frame)
         done = self._umpire.act(request.order, chosen, places_m)
-        return self._record(by, f"{self._whom(names, chosen)}: {done}.", chosen)
+        return self._record(by, f"{self._addressees.whom(names, chosen)}: {done}.", chosen)
 
     def _order_from(self, request: Request, named: Named | None) -> Order:
         places_m = places_on_map(request, self._settings, self._own_units.frame)
-        names = [self._own_units.of_one_force(name, self._force) for name in request.group]
-        fields = {"order": request.order, "group": names or [self._force]}
+        fields = {"order": request.order, "group": self._addressees.asked_for(request)}
         if named:
             return Order.model_validate(fields | {"order": "controller", "controller": named.name})
         if request.radius_m:
@@ -226,94 +216,6 @@ class OrderHandler:
             max(kmh / _KMH_PER_MPS, 0.001) if (kmh := request.speed_kmh) else request.speed_mps
         )
         return Order.model_validate(fields | {"route_m": places_m, "speed_mps": speed_mps})
-
-    def _able_to_obey(self, order: Order) -> tuple[Mask, str]:
-        """With remarks on those who are not."""
-        own_units, units, verb = self._own_units, self._battle.units, order.order
-        named = self._played(order.group)
-        whom, chosen = self._names(order.group, named), self._addressed(order)
-        if verb in NEEDS and not (named & own_units.able_to(verb)).any():
-            raise OpforError(f"{whom} has {NEEDS[verb]}.")
-        if not chosen.any():
-            lack = "waiting to arrive" if verb == "reinforce" else "left"
-            raise OpforError(f"{whom} has no unit {lack}.")
-        if verb == "dismount" and not has_riders(own_units, named):
-            raise OpforError(f"{whom} has {NEEDS[verb]}.")
-        if order.area and verb in SHELLING:
-            return gunners_among(own_units, chosen, whom, order.area, verb == "smoke")
-        if verb == "escort" and self._settings.objective.kind != "escort":
-            raise OpforError('"escort" needs a scenario whose objective is of that kind.')
-        if verb in ("move", "advance", "patrol") and not order.route_m:
-            start = (units.route_start if verb == "patrol" else units.waypoint)[own_units.slots]
-            if (lost := chosen & (start >= units.route_end[own_units.slots])).any():
-                raise OpforError(f'"{verb}" needs places: {self._names([], lost)} has no route.')
-        return chosen, ""
-
-    def _played(self, names: list[str]) -> Mask:
-        try:
-            for name in names:
-                if not self._own_units.named([name]).any():
-                    raise OpforError(f'"{name}" is not played here: this inject has {self._force}.')
-        except ValueError as error:
-            raise OpforError(f"The order {error}") from None
-        return self._own_units.named(names)
-
-    def _addressed(self, order: Order) -> Mask:
-        own_units = self._own_units
-        able = (
-            own_units.waiting()
-            if order.order == "reinforce"
-            else own_units.waiting() | own_units.alive()
-        )
-        if order.order in NEEDS:
-            able &= own_units.able_to(order.order)
-        return np.asarray(own_units.named(order.group) & able)
-
-    def _remarks(self, order: Order, chosen: Mask) -> str:
-        """Why the instructor may not see what they expect."""
-        own_units, units = self._own_units, self._battle.units
-        slots, fights = own_units.slots[chosen], order.order in ("harass", "attack", "defend")
-        top_mps, is_under_way = units.top_speed_mps[slots], self._battle.clocks.tick[0] > 0
-        shells = order.order in SHELLING
-        counts = {
-            "Yet to arrive": order.order not in ("reinforce", "dismount")
-            and own_units.waiting()[chosen],
-            "Still holding fire": fights and own_units.holding_fire()[chosen],
-            "With nothing to fire": fights and (units.rounds[slots] == 0),
-            "Unable to move": bool(order.route_m or order.area) and not shells and (top_mps == 0),
-            "Slower than that": (top_mps > 0) & (top_mps < 0.999 * (order.speed_mps or 0)),
-        }
-        remarks = [f" {what}: {np.sum(who):,}." for what, who in counts.items() if np.any(who)]
-        remarks += self._shortfalls(order, chosen)
-        seeks = order.order in ("harass", "attack") and own_units.alive()[chosen].any()
-        if seeks and not order.route_m and is_under_way and (units.nearest[slots] == NOBODY).all():
-            remarks.append(" No enemy that they can fight is in sight yet.")
-        if order.order == "withdraw" and not order.route_m:
-            remarks.append(" With no route, they stand whenever no enemy is in sight.")
-        if order.order == "fall-back" and len(order.route_m) > 1:
-            remarks.append(" They hold each position until the enemy comes near.")
-        if self.is_frozen():
-            remarks.append(" The exercise is frozen until a Start/Resume comes.")
-        return "".join(remarks)
-
-    def _shortfalls(self, order: Order, chosen: Mask) -> list[str]:
-        units, slots, found = self._battle.units, self._own_units.slots[chosen], list[str]()
-        for index, row in zip(*np.unique(units.group[slots], return_index=True), strict=True):
-            group, start_m = (
-                self._settings.groups[index],
-                [units.east_m[slots[row]], units.north_m[slots[row]]],
-            )
-            unit_type = self._settings.unit_types[group.type]
-            if order.area and order.order in SHELLING:
-                gap_m = math.dist(start_m, (order.area.east_m, order.area.north_m))
-                weapons = weapons_for(order.order, self._settings, index)
-                if not any(each.least_range_m <= gap_m <= each.range_m for each in weapons):
-                    found.append(f" {name_of(group)} cannot reach it from {gap_m:,.0f} m.")
-            elif text := shortfall(self._battle.field.going, unit_type, start_m, order):
-                found.append(f" {name_of(group)} {text}.")
-            if len(found) == _MOST_SHORTFALLS:
-                break
-        return found
 
     def _log_scheduled(self, index: int) -> None:
         schedule = self._battle.field.schedule
@@ -326,9 +228,10 @@ class OrderHandler:
         if self._own_units.named(order.group).any():
             is_opening = index < self._battle.field.opening_count
             remarks = f" Trigger: {order.when}." if order.when else ""
-            remarks += "".join(self._shortfalls(order, self._addressed(order)))
+            chosen = self._addressees.addressed(order)
+            remarks += "".join(shortfalls_of(self._own_units, order, chosen))
             by: Giver = "objective" if is_opening else "scenario"
-            self._acknowledge(order, self._addressed(order), by, remarks)
+            self._acknowledge(order, chosen, by, remarks)
 
     def _acknowledge(
         self, order: Order, chosen: Mask, by: Giver, remarks: str, speed_kmh: float | None = None
@@ -336,20 +239,9 @@ class OrderHandler:
         self._journeys.note_order(chosen)
         if order.controller:
             self._own_units.controller_names[self._own_units.named(order.group)] = order.controller
-        text = f"{self._whom(order.group, chosen)}: {order_text(order, speed_kmh)}.{remarks}"
+        whom = self._addressees.whom(order.group, chosen)
+        text = f"{whom}: {order_text(order, speed_kmh)}.{remarks}"
         return self._record(by, text, chosen, order)
-
-    def _names(self, asked: list[str], among: Mask) -> str:
-        """As they were asked for, but in the scenario's spelling."""
-        names = self._own_units.group_names(among)
-        spelt = {tidy_word(name): name for name in names}
-        spelt |= {force: f"The {force} force" for force in ("opposing", "friendly")}
-        spelt |= self._own_units.markings_of(asked)
-        return first_few([spelt.get(name, name) for name in asked] or names)
-
-    def _whom(self, asked: list[str], chosen: Mask) -> str:
-        among = self._own_units.named(asked) if asked else chosen
-        return f"{self._names(asked, among)} ({counted(int(chosen.sum()), 'unit')})"
 
     def _record(
         self,

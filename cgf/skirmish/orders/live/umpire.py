@@ -1,11 +1,11 @@
 """What an instructor can do to units that no commander could: move, mend, rearm and remove them."""
 
 import math
-from typing import Protocol
 
 import numpy as np
 
-from opfor.bridge.datagrams import Indices, Mask
+from opfor.bridge.datagrams import Mask
+from opfor.cgf.skirmish.adapters.live.presence import Presence
 from opfor.cgf.skirmish.orders.live.own_units import OwnUnits
 from opfor.cgf.skirmish.orders.live.wording import place_text
 from opfor.cgf.skirmish.routes.survey import nearest_m
@@ -16,14 +16,6 @@ from opfor.errors import OpforError
 
 _NEAR_ENOUGH_M = 40.0
 _CLOSED_UP = 3.0  # repulsion radii for each unit, the furthest that one lands from the place
-
-
-class Presence(Protocol):
-    """A unit that is taken out is deactivated."""
-
-    def are_present(self, slots: Indices) -> Mask: ...
-
-    def take_out(self, slots: Indices) -> None: ...
 
 
 class Umpire:
