@@ -4,7 +4,8 @@
     python python_federate.py tcp://127.0.0.1:5555 friendly   # owns one force
 
 Units are wheeled: they steer at a fixed rate, slow down to turn, and keep their height. Damage
-varies from shot to shot. It needs pyzmq, msgpack and numpy. See docs/lockstep-protocol.md.
+varies from shot to shot. It needs pyzmq, msgpack and numpy.
+See docs/reference/lockstep-protocol.md.
 """
 
 import math

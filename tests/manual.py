@@ -1,4 +1,4 @@
-"""Reads the manual. `python -m tests.manual` writes docs/commands.md again."""
+"""Reads the manual. `python -m tests.manual` writes its list of commands again."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,20 @@ import click
 from opfor.cli.main import opfor
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+OPENING = """\
+# Commands
+
+`opfor COMMAND --help` lists a command's options and their defaults. A scenario or controller may
+be a path or a bundled name, and a source may be a [capture](captures.md) or a `udp://` URL.
+
+With `--json`, only JSON goes to standard output. Progress and notes go to standard error. Where
+JSON gives an estimate as an object, it has a `value`, and a 95 % interval from `low` to `high`.
+
+| Command | What it does |
+|---|---|
+"""
 
 
 def blocks(page, *languages):
@@ -18,25 +31,16 @@ def blocks(page, *languages):
 
 
 def command_reference():
-    def sections(command, name, parent):
-        settings = {**command.context_settings, "terminal_width": 100, "max_content_width": 100}
-        context = click.Context(command, parent, name, **settings)
+    def rows(command, path):
         if not isinstance(command, click.Group):
-            yield f"## `{context.command_path}`\n\n```text\n{command.get_help(context)}\n```\n"
+            yield f"| `{path}` | {command.get_short_help_str(limit=200)} |\n"
             return
-        for each in command.list_commands(context):
-            yield from sections(command.get_command(context, each), each, context)
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from rows(command.get_command(context, name), f"{path} {name}")
 
-    opening = (
-        "# Commands\n\nThis is each command's `--help`. `SCENARIO` and `CONTROLLER` are a path or "
-        "a bundled name, and\n`SOURCE` is a capture or a `udp://` URL. With `--json`, only JSON "
-        "goes to standard output.\nA command with nothing else to say shows a status line on "
-        "stderr, such as `[12 s] Evolving, 40 %`.\nA terminal has it redrawn in place, and a pipe "
-        "or a log gets one every 1.5 s. A server stops once it\nhas given its address.\n"
-        "The [README](../README.md#manual) lists the page that explains each.\n"
-    )
-    return "\n".join([opening, *sections(opfor, "opfor", None)])
+    return OPENING + "".join(rows(opfor, "opfor"))
 
 
 if __name__ == "__main__":
-    (ROOT / "docs/commands.md").write_text(command_reference())
+    (ROOT / "docs/reference/commands.md").write_text(command_reference())

@@ -1,4 +1,4 @@
-"""Input past the limits in docs/limits.md, given to a process with little memory and CPU time."""
+"""Input past docs/reference/limits.md, given to a process with little memory and CPU time."""
 
 import gzip
 import io

@@ -2,35 +2,32 @@ import inspect
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import click
 
 import opfor as package
 from opfor.cli.main import opfor
-from tests.manual import PAGES, ROOT, blocks
+from tests.manual import PAGES, ROOT, blocks, command_reference
 from tests.support import free_port, run_opfor
 
-PYTHON_PAGE = ROOT / "docs/python.md"
+PYTHON_PAGE = ROOT / "docs/reference/python.md"
 
 
 def test_the_command_reference_is_current():
-    # In a new process, because click keeps the help option of a command's first use.
-    code = "from tests.manual import command_reference; print(command_reference(), end='')"
-    current = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
-    assert (ROOT / "docs/commands.md").read_text() == current, "python -m tests.manual"
+    listed = (ROOT / "docs/reference/commands.md").read_text()
+    assert listed == command_reference(), "python -m tests.manual"
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
     linked = set()
-    for page in PAGES:
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = (page.parent / name).resolve() if name else page
             assert target.exists(), (page.name, name)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in anchors, (page.name, name)
             linked |= {target} if page.name == "README.md" else set()
     assert linked >= set(PAGES[1:]), "the README's table lists every page"
 
@@ -68,12 +65,12 @@ def test_python_examples_use_names_that_exist():
 
 def test_the_python_pages_pdus_come_back_over_loopback(capsys):
     url = f"'udp://127.0.0.1:{free_port()}'"
-    exec(blocks(PYTHON_PAGE, "python")[1].replace("er()", f"er({url})"), {})  # noqa: S102
+    exec(blocks(PYTHON_PAGE, "python")[-1].replace("er()", f"er({url})"), {})  # noqa: S102
     assert capsys.readouterr().out.split() == ["[[", "1", "10", "1]", "[", "1", "10", "2]]"]
 
 
 def test_a_controller_takes_one_file_and_one_line(tmp_path, monkeypatch):
-    page, package = ROOT / "docs/contributing.md", tmp_path / "source" / "opfor"
+    page, package = ROOT / "docs/how-to/contributing.md", tmp_path / "source" / "opfor"
     shutil.copytree(ROOT / "opfor", package, ignore=shutil.ignore_patterns("__pycache__"))
     folder = package / "cgf/skirmish/controllers"
     (folder / "wary.py").write_text(blocks(page, "python")[0])

@@ -4,7 +4,7 @@
     states = pdus.records(PduType.ENTITY_STATE)        # states["location_m"], states["force"]...
     heard_s = pdus.of_type(PduType.ENTITY_STATE).time_s  # row for row with `states`
 
-docs/captures.md gives the rules for bundles, padding and malformed datagrams.
+docs/reference/captures.md gives the rules for bundles, padding and malformed datagrams.
 """
 
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""Lockstep with external federates: see docs/lockstep-protocol.md."""
+"""Lockstep with external federates: see docs/reference/lockstep-protocol.md."""

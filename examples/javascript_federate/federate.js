@@ -3,7 +3,7 @@
 //     npm install && node federate.js tcp://127.0.0.1:5555
 //
 // Units are hovercraft: they point where they are told at once, but slide, and they keep their
-// height. A shot is less likely to hit at long range. See docs/lockstep-protocol.md.
+// height. A shot is less likely to hit at long range. See docs/reference/lockstep-protocol.md.
 
 import { decode, encode } from "@msgpack/msgpack";
 import { Router } from "zeromq";

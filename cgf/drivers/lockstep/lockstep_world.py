@@ -57,7 +57,7 @@ def offer_to(world: LockstepWorld, peers: Sequence[Peer], guests: int = 0) -> Jo
             if name not in peer.description.additions:
                 raise OpforError(
                     f'federate {peer.url} lacks the protocol\'s "{name}" addition, which is needed '
-                    f"because {reason}. See docs/lockstep-protocol.md."
+                    f"because {reason}. See docs/reference/lockstep-protocol.md."
                 )
     asked = set(world.additions).intersection(*(peer.description.additions for peer in peers))
     return world.offer(guests, asked)

@@ -134,7 +134,7 @@ def test_a_federate_is_told_what_it_lacks(tmp_path):
 
 
 def test_the_manual_names_every_column():
-    manual = Path(EXAMPLES.parent, "docs/lockstep-protocol.md").read_text()
+    manual = Path(EXAMPLES.parent, "docs/reference/lockstep-protocol.md").read_text()
     layouts = layouts_with(lockstep_world(open_arena(COMBINED_ARMS)).additions)
     columns = {re.sub(r"_\d$", "_N", name) for each in layouts.values() for name in each.columns}
     assert {name for name in columns if f"`{name}`" not in manual} == set()

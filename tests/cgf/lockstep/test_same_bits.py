@@ -105,7 +105,7 @@ def test_federations_that_make_no_sense_are_refused(urls):
 
 
 def test_the_helper_needs_only_the_two_methods_in_the_manual(tmp_path):
-    manual = (EXAMPLES.parent / "docs/lockstep.md").read_text()
+    manual = (EXAMPLES.parent / "docs/how-to/lockstep.md").read_text()
     code = manual.partition("## Write a federate")[2].split("```python")[1].partition("```")[0]
     announce = "on_ready=lambda url: print('Serving at', url, file=__import__('sys').stderr)"
     script = textwrap.dedent(code).replace('"tcp://127.0.0.1:5555"', f"{ANY_PORT!r}, {announce}")

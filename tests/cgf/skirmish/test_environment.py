@@ -40,7 +40,7 @@ def test_pettingzoos_own_tests_pass():
 
 
 def test_the_manuals_example_beats_chase(capsys, tmp_path):
-    page = (Path(__file__).parents[3] / "docs/pettingzoo.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/how-to/own-agents.md").read_text()
     (tmp_path / "example.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     runpy.run_path(str(tmp_path / "example.py"))
     assert float(capsys.readouterr().out) > evaluate("kite-15v15", "chase", battles=5).score + 0.1

@@ -186,7 +186,7 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, old, new, cause):
 
 
 def test_the_manuals_files_load(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/controllers.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/reference/controllers.md").read_text()
     kinds = []
     for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL):
         (tmp_path / "shown.toml").write_text(text)

@@ -1,4 +1,4 @@
-"""A real scheduler and real workers, set up with TLS as docs/cluster.md says."""
+"""A real scheduler and real workers, set up with TLS as docs/how-to/evolve.md says."""
 
 import os
 import re
@@ -23,7 +23,7 @@ from tests.clusters import NO_DASHBOARD, Dask
 from tests.skirmishes import random_arena, random_kiters, write_duel
 from tests.support import free_port, need_program, opfor_json
 
-GUIDE = (Path(__file__).parents[3] / "docs/cluster.md").read_text()
+GUIDE = (Path(__file__).parents[3] / "docs/how-to/evolve.md").read_text()
 IMPATIENT = {"distributed.comm.timeouts.connect": "1s"}
 
 

@@ -77,9 +77,10 @@ def test_the_front_is_written_reported_and_replaced_when_the_run_carries_on(tmp_
 
 
 def test_the_guides_outside_optimiser_finds_a_good_controller(tmp_path, monkeypatch):
-    guide = (Path(__file__).parents[3] / "docs/optimisers.md").read_text()
+    guide = (Path(__file__).parents[3] / "docs/how-to/own-agents.md").read_text()
     monkeypatch.chdir(tmp_path)
-    Path("example.py").write_text(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1])
+    section = guide.partition("## Use another optimiser")[2]
+    Path("example.py").write_text(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1])
     runpy.run_path("example.py")
     mine, chase = (
         evaluate("kite-15v15", each, battles=20, seed=1) for each in ("found.toml", "chase")

@@ -88,7 +88,7 @@ def test_a_plan_for_a_misspelt_group_gets_a_note(tmp_path):
 
 
 def test_the_manual_has_every_term_with_its_limits():
-    rows = (ROOT / "docs/tactics.md").read_text().splitlines()
+    rows = (ROOT / "docs/reference/tactics.md").read_text().splitlines()
     for term in (*CONDITIONS[1:], *BEHAVIOURS):
         limits = "; ".join(f"{each.least:g} to {each.most:g}" for each in term.numbers)
         start = f"| `{term.words.replace('{}', 'N')}` | {limits}"
