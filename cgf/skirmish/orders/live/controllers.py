@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from opfor.cgf.controller import Controller, read_controller
+from opfor.cgf.controller import Controller, Values, read_controller
 from opfor.cgf.drivers.live.orders.messages import Request
 from opfor.cgf.skirmish.controllers import DESIGNS
+from opfor.cgf.skirmish.orders.live.replanning import plan_of
+from opfor.cgf.skirmish.plans.planner import Planner
 from opfor.errors import OpforError
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.misspellings import misspelt_in
@@ -19,11 +21,12 @@ class Named(NamedTuple):
     controller: Controller
     path: Path
     doubts: list[str]
+    plan: Values | None
 
 
 class Controllers:
-    def __init__(self, scenario: Scenario[Skirmish], injected: Path) -> None:
-        self._settings = scenario.settings
+    def __init__(self, scenario: Scenario[Skirmish], planner: Planner, injected: Path) -> None:
+        self._settings, self._planner = scenario.settings, planner
         self._catalogue, self._injected = scenario.controllers, injected.absolute()
         self._ladder = _ladder_beside(self._injected)
         own = injected.stem if self._is_bundled(injected) else str(self._injected)
@@ -38,7 +41,8 @@ class Controllers:
         else:
             return None
         controller, doubts = read_controller(path, DESIGNS), misspelt_in(path, self._settings)
-        return Named(self.name_of(path), controller, path.absolute(), doubts)
+        plan = plan_of(self._planner, controller)
+        return Named(self.name_of(path), controller, path.absolute(), doubts, plan)
 
     def adopt(self, ordered: Named) -> None:
         """If this controller has a ladder, difficulties come from that one from now on."""

@@ -24,6 +24,7 @@ from opfor.cgf.skirmish.orders.live.journeys import Journeys
 from opfor.cgf.skirmish.orders.live.own_units import OwnUnits
 from opfor.cgf.skirmish.orders.live.places import places_on_map
 from opfor.cgf.skirmish.orders.live.remarks import remarks_on, shortfalls_of
+from opfor.cgf.skirmish.orders.live.replanning import take_up_plan
 from opfor.cgf.skirmish.orders.live.umpire import Umpire
 from opfor.cgf.skirmish.orders.live.wording import order_text, place_text
 from opfor.cgf.skirmish.state.codes import NOBODY
@@ -60,7 +61,7 @@ class OrderHandler:
         self._own_units, self._battle = own_units, own_units.battle
         self._paths, self._force, self._hold_fire = paths, next(iter(paths)), hold_fire
         self._umpire, self._addressees = umpire, Addressees(own_units, self._force)
-        self.controllers = Controllers(scenario, paths[self._force])
+        self.controllers = Controllers(scenario, self._battle.field.planner, paths[self._force])
         tell(misspelt_types(scenario, *paths.values()))
         first = self._battle.field.opening_count
         self._scheduled_names = {
@@ -84,7 +85,7 @@ class OrderHandler:
         for force, path in self._paths.items():
             own_units.controller_names[own_units.named([force])] = self.controllers.name_of(path)
         for order, named in self._changed_to.values():
-            own_units.give(order, named.controller)
+            self._pass_on(order, named)
             own_units.controller_names[own_units.named(order.group)] = named.name
         self._not_given = np.arange(len(self._battle.field.schedule))
         self._awaited, self._journeys = own_units.waiting(), Journeys(own_units)
@@ -151,7 +152,7 @@ class OrderHandler:
             chosen, left_out = self._addressees.able_to_obey(order)
         except OpforError as error:
             return self.refuse(str(error), by)
-        self._own_units.give(order, named.controller if named else None)
+        self._pass_on(order, named)
         if named:
             self.controllers.adopt(named)
             self._changed_to.pop(tuple(order.group), None)
@@ -191,6 +192,11 @@ class OrderHandler:
     def _kept(self) -> dict[str, Mask]:
         silenced, travelling = self._own_units.silenced, self._journeys.travelling
         return {"held": self._held, "silenced": silenced, "travelling": travelling}
+
+    def _pass_on(self, order: Order, named: Named | None) -> None:
+        self._own_units.give(order, named.controller if named else None)
+        if named and named.plan is not None:
+            take_up_plan(self._own_units, self._own_units.named(order.group), named.plan)
 
     def _intervene(self, request: Request, by: Giver) -> LogEntry:
         if not self._umpire:
