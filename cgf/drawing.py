@@ -7,14 +7,12 @@ from pathlib import Path
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
 
 from opfor.bridge.overwriting import written_whole
-from opfor.cgf.arena import Arena, open_arena
 from opfor.errors import OpforError
 from opfor.scenarios.load import load_scenario
-from opfor.scenarios.picture import COLOURS, draw_layout, picture_format
-from opfor.scenarios.schema.skirmish import Skirmish
+from opfor.scenarios.picture import picture_format
+from opfor.worlds import WORLDS, load_part
 
 _MADE_BY = "opfor scenario show"  # in a picture's metadata, which lets a new one replace it
 _METADATA_KEY = {"png": "Software", "svg": "Creator", "pdf": "Creator"}
@@ -25,10 +23,7 @@ def show_scenario(scenario: str | Path, out: str | Path | None = None) -> Path:
     loaded = load_scenario(scenario)
     path = Path(out or f"{loaded.name}.png")
     with drawing(path, loaded.name) as axes:
-        if isinstance(loaded.settings, Skirmish):
-            draw_layout(axes, loaded)
-        else:
-            _draw_first_frame(axes, open_arena(loaded))
+        load_part(WORLDS[loaded.world].picture)(axes, loaded)
     return path
 
 
@@ -44,14 +39,3 @@ def drawing(path: Path, title: str) -> Iterator[Axes]:
         with written_whole(path, overwrite=True) as file:
             metadata = {_METADATA_KEY[form]: _MADE_BY}
             figure.savefig(file, format=form, metadata=metadata, bbox_inches="tight")
-
-
-def _draw_first_frame(axes: Axes, arena: Arena) -> None:
-    battle = arena.playback(arena.controller(), 0, 0)
-    axes.set(xlim=battle.edges_m[0], ylim=battle.edges_m[1], xlabel="metres east")
-    first = battle.points[battle.points["time_s"] == 0]
-    places_m = battle.frame.from_ecef(first["location_m"]).tolist()
-    for number, (east_m, north_m, _) in zip(first["unit"].tolist(), places_m, strict=True):
-        unit = battle.units[number]
-        is_ship, colour = unit.side == "opposing", COLOURS[unit.side]
-        axes.add_patch(Circle((east_m, north_m), unit.radius_m, fill=is_ship, color=colour))

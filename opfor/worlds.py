@@ -14,6 +14,8 @@ class WorldParts:
     arena: str  # an `Arena`
     live: str  # a `LiveWorld`
     lockstep: str  # a `LockstepWorld`
+    picture: str  # draws how a scenario starts, on a map's axes
+    inspection: str | None  # finds an arena's units, warnings and adjustments, if it has any
     vocabulary: str  # the module that puts its controllers into words
     optimisers: dict[str, str]  # by name. The first that suits the design is the default
     usual_scenario: str  # a bundled one, for checking a federate that names none
@@ -25,6 +27,8 @@ WORLDS = {
         arena="cgf.skirmish.arena:SkirmishArena",
         live="cgf.skirmish.adapters.live.battle:LiveSkirmish",
         lockstep="cgf.skirmish.adapters.lockstep.offer:LockstepSkirmish",
+        picture="scenarios.picture:draw_layout",
+        inspection="cgf.skirmish.inspection:inspect_skirmish",
         vocabulary="evolve.vocabulary.skirmish",
         optimisers={
             "cma": "evolve.optimisers.cma:RacedCma",
@@ -40,6 +44,8 @@ WORLDS = {
         arena="cgf.asteroids.arena:AsteroidsArena",
         live="cgf.asteroids.live:LiveAsteroids",
         lockstep="cgf.asteroids.lockstep:LockstepAsteroids",
+        picture="cgf.asteroids.picture:draw_first_frame",
+        inspection=None,
         vocabulary="evolve.vocabulary.asteroids",
         optimisers={
             "grow": "evolve.optimisers.grow:GrowingTable",
