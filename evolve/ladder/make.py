@@ -12,11 +12,13 @@ from opfor.evolve.evaluation.battle_numbers import FIRST_FRESH_BATTLE, FIRST_PLA
 from opfor.evolve.evaluation.harness import Harness, ScenarioName, require_battles
 from opfor.evolve.ladder.lapses import count_moved, count_rules
 from opfor.evolve.ladder.placing import LEVELS, WORST, place_levels
+from opfor.evolve.ladder.report import render_report
 from opfor.evolve.ladder.result import NAMES, Ladder, Level
 from opfor.evolve.ladder.trials import Trial, Trials, play_baselines
 from opfor.evolve.ladder.verdict import require_contact, require_lead, require_order, require_room
 from opfor.evolve.progress import Watcher, counter, ignore
 from opfor.evolve.runs.result_folder import ResultFolder
+from opfor.evolve.runs.run_folder import BEST, REPORT
 from opfor.evolve.runs.run_record import describe_scenarios
 from opfor.evolve.runs.scenario_record import recorded_scenarios, scenario_files
 from opfor.evolve.version import exact_version
@@ -26,11 +28,10 @@ LEAST_BATTLES, MOST_BATTLES = 50, 100_000
 
 _USUAL_BATTLES, _USUAL_TACTICS_BATTLES = 1000, 200  # whose battles are far longer
 _FILES = [f"{number}.toml" for number in range(1, LEVELS + 1)]
-_PAGE = "report.html"
 
 
 class LadderFolder(ResultFolder):
-    guarded = (*_FILES, _PAGE)
+    guarded = (*_FILES, REPORT)
     record_name = "ladder.json"
     way_round = "add --overwrite"
 
@@ -93,8 +94,8 @@ def make_ladder(
     levels = [_level(index, trials, firing_rates[index], out) for index in range(LEVELS)]
     names = [each.scenario.name for each in harness.arenas]
     scores = {name: each.score for name, each in baselines.items()}
-    ladder = Ladder(levels, names, best, scores[best], scores, battles, out / _PAGE)
-    texts = {_PAGE: ladder.page(trials, baselines[best])}
+    ladder = Ladder(levels, names, best, scores[best], scores, battles, out / REPORT)
+    texts = {REPORT: render_report(ladder, trials, baselines[best])}
     for level, trial in zip(levels, trials, strict=True):
         made = {
             "level": f"{level.level} of {LEVELS}, {level.name}",
@@ -126,8 +127,8 @@ def _scenarios_of_run(folder: Path) -> list[ScenarioName]:
 
 
 def _winner_of_run(folder: Path) -> Path | None:
-    if (folder / "best.toml").exists():
-        return folder / "best.toml"
+    if (folder / BEST).exists():
+        return folder / BEST
     if (folder / "run.json").exists():
         raise OpforError(f"{folder}: this run has no best.toml yet. Finish `opfor evolve` first.")
     return None
