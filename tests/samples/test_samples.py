@@ -35,14 +35,27 @@ def test_an_export_keeps_its_form(tmp_path, name):
     assert (tmp_path / "out").read_bytes() == (SAMPLES / f"export.{name}").read_bytes()
 
 
-def test_a_scenario_with_its_tracks():
-    units = opfor.check_scenario(SAMPLES / "scenario.toml").units
-    assert {force: sum(types.values()) for force, types in units.items()} == {
-        "friendly": 1,
-        "opposing": 1,
+def test_a_scenario_keeps_all_that_it_says():
+    path = SAMPLES / "scenario.toml"
+    stored = tomllib.loads(path.read_text("utf-8"))
+    for unit_type in stored["unit_types"].values():
+        del unit_type["like"]  # which loading resolves
+    assert says_all_of(load_scenario(path).settings.model_dump(mode="json"), stored)
+    assert opfor.check_scenario(path).units == {
+        "friendly": {"friendly-t-72b-tank": 1},
+        "opposing": {"t-72b-tank": 1},
     }
-    tracks = read_tracks(load_scenario(SAMPLES / "scenario.toml")).values()
-    ends = [(track["east_m"][-1], track["north_m"][-1], track["fires"].sum()) for track in tracks]
+
+
+def test_tracks_keep_every_point():
+    tracks = read_tracks(load_scenario(SAMPLES / "scenario.toml"))
+    with np.load(next(SAMPLES.glob("*.tracks.npz"))) as stored:
+        assert list(tracks) == stored["names"].tolist()
+        assert list(map(len, tracks.values())) == stored["lengths"].tolist()
+        assert np.concatenate(list(tracks.values())).tolist() == stored["points"].tolist()
+    ends = [
+        (each["east_m"][-1], each["north_m"][-1], each["fires"].sum()) for each in tracks.values()
+    ]
     assert pytest.approx((150, 0, 1), abs=0.1) in ends
 
 
@@ -55,6 +68,8 @@ def test_a_scenario_with_its_tracks():
         "asteroids-fsm",
         "asteroids-table",
         "run/best",
+        "papers-run/best",
+        *(f"ladder/{level}" for level in range(1, 6)),
     ],
 )
 def test_a_controller_keeps_all_that_it_says(name):
@@ -66,6 +81,8 @@ def test_a_controller_keeps_all_that_it_says(name):
 
 def says_all_of(table, earlier):
     """A later version may add keys."""
+    if isinstance(earlier, list):
+        return len(table) == len(earlier) and all(map(says_all_of, table, earlier))
     if not isinstance(earlier, dict):
         return table == earlier
     return all(says_all_of(table[key], value) for key, value in earlier.items())
