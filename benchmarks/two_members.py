@@ -15,7 +15,7 @@ from opfor.bridge.datagrams import Datagrams
 from opfor.cgf.arena import Battles, open_arena
 from opfor.cgf.drivers.live.inject import membership_for
 from opfor.cgf.drivers.live.notices import Notices
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.skirmish.adapters.live.battle import LiveSkirmish
 from opfor.evolve.evaluation.intervals import mean_share
 from opfor.scenarios.load import load_scenario
@@ -40,7 +40,9 @@ SPEED = 2  # so that a step takes one turn
 def member(scenario, force, seed):
     membership = membership_for(scenario.settings.dis, force)
     world = LiveSkirmish(scenario, None, force, membership, seed=seed, hold_fire=False)
-    return Player(world, membership, Plan(SPEED, until_decided=True), Notices(lambda _: None))
+    return Player(
+        world, membership, PlayOptions(SPEED, until_decided=True), Notices(lambda _: None)
+    )
 
 
 def live_score(scenario, seed):

@@ -11,7 +11,7 @@ from opfor.bridge.capture.writer import CaptureWriter
 from opfor.bridge.datagrams import Datagrams
 from opfor.cgf.drivers.live.inject import membership_for
 from opfor.cgf.drivers.live.notices import Notices
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.skirmish.adapters.live.battle import LiveSkirmish
 from opfor.cgf.skirmish.build.battlefield import Battlefield
 from opfor.scenarios.load import load_scenario
@@ -70,7 +70,7 @@ def virtual_fight(blue_arguments, scenario, controller, seed, record_to=None):
     membership = membership_for(loaded.settings.dis, "opposing")
     with mock.patch(f"{LiveSkirmish.__module__}.Battlefield", return_value=field):
         world = LiveSkirmish(loaded, controller, "opposing", membership, seed=seed, hold_fire=False)
-    player = Player(world, membership, Plan(speed, until_decided=True), Notices(print))
+    player = Player(world, membership, PlayOptions(speed, until_decided=True), Notices(print))
     words = [*blue_arguments, "--seed", seed, "--time-scale", speed, "--listen", "127.0.0.1:0"]
     Opponent(
         blue_force.parse_options(map(str, words)), player, record_to and CaptureWriter(record_to)

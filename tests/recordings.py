@@ -12,7 +12,7 @@ from opfor.bridge.dis.layouts import DEACTIVATED, PduType
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.cgf.drivers.live.inject import membership_for
 from opfor.cgf.drivers.live.notices import Notices
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.skirmish.adapters.live.battle import LiveSkirmish
 from opfor.scenarios.load import load_scenario
 
@@ -21,12 +21,12 @@ EPOCH_S = 1.7e9
 TANK = "1.1.222.1.2.6.0"
 
 
-def record_inject(scenario_path, capture, force="all", **plan):
+def record_inject(scenario_path, capture, force="all", **options):
     """Write what `inject` would send, without waiting for the wall clock. Returns the outcome."""
     scenario, now_s = load_scenario(scenario_path), EPOCH_S
     membership = membership_for(scenario.settings.dis, force)
     world = LiveSkirmish(scenario, None, force, membership, seed=0, hold_fire=False)
-    player, said = Player(world, membership, Plan(**plan), Notices(print)), []
+    player, said = Player(world, membership, PlayOptions(**options), Notices(print)), []
     while not player.finished:
         span_s = player.period_s
         said.append((now_s, player.turn(Datagrams.from_payloads([]), now_s, span_s)))

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 import numpy.typing as npt
 
+from opfor.bridge.datagrams import Indices
 from opfor.cgf.asteroids.advance import advance, start
 from opfor.cgf.asteroids.batch import choose
 from opfor.cgf.asteroids.decide import Pilot, Player, new_pilot
@@ -29,7 +30,6 @@ from opfor.jit.records import Record, first_record
 from opfor.jit.table import shifted
 from opfor.scenarios.schema.asteroids import Asteroids
 
-Places = npt.NDArray[np.int64]
 Rows = npt.NDArray[Any]
 PLACED_BODY = np.dtype([(name, "f8") for name in ("place", *(BODY.names or ()))])
 
@@ -56,20 +56,20 @@ class Arcade:
         self.fields = _Fields(one.rules, rocks, bullets, *rows)
         self.first_world = World(one.rules, first_record(self.games), rocks, bullets)
 
-    def start(self, places: Places, keys: npt.NDArray[np.int32]) -> None:
+    def start(self, places: Indices, keys: npt.NDArray[np.int32]) -> None:
         _start(self.fields, self.games, places, keys)
 
-    def advance(self, places: Places, orders: npt.NDArray[np.float64]) -> None:
+    def advance(self, places: Indices, orders: npt.NDArray[np.float64]) -> None:
         """`orders` has the fields of an `Order` as its columns."""
         _advance(self.fields, self.games, places, orders)
 
-    def are_over(self, places: Places) -> npt.NDArray[np.bool_]:
+    def are_over(self, places: Indices) -> npt.NDArray[np.bool_]:
         return _are_over(self.fields, self.games, places)
 
-    def digests(self, places: Places) -> npt.NDArray[np.uint64]:
+    def digests(self, places: Indices) -> npt.NDArray[np.uint64]:
         return _digests(self.fields, self.games, places)
 
-    def show(self, places: Places) -> tuple[Rows, Rows, Rows]:
+    def show(self, places: Indices) -> tuple[Rows, Rows, Rows]:
         """A SHIP for each place, and a PLACED_BODY for each rock and for each bullet."""
         ships = np.empty(len(places), SHIP)
         rocks = np.empty(self.games["rock_count"][places].sum(), PLACED_BODY)
@@ -77,7 +77,7 @@ class Arcade:
         _show(self.fields, self.games, places, ships, rocks, bullets)
         return ships, rocks, bullets
 
-    def observe(self, places: Places, ships: Rows, rocks: Rows, bullets: Rows) -> None:
+    def observe(self, places: Indices, ships: Rows, rocks: Rows, bullets: Rows) -> None:
         """Take on what another arcade shows. Bodies at any other place are ignored."""
         rock_counts, bullet_counts = _counts(places, rocks), _counts(places, bullets)
         for index in {rock_counts.argmin(), rock_counts.argmax(), bullet_counts.argmax()}:
@@ -96,13 +96,13 @@ class Pilots:
         self._machines = np.zeros(places, pilot.fsm.dtype)
         self._memories = np.zeros(places, np.int64)
 
-    def seat(self, places: Places, player: Player) -> None:
+    def seat(self, places: Indices, player: Player) -> None:
         pilot, orders = new_pilot(player), self._pilot.orders.values
         self._machines[places], self._memories[places] = pilot.fsm, IDLE
         for first in (places * self._states).tolist():
             orders[:, first : first + self._states] = pilot.orders.values
 
-    def choose(self, places: Places) -> npt.NDArray[np.float64]:
+    def choose(self, places: Indices) -> npt.NDArray[np.float64]:
         """The orders, as `Arcade.advance` takes them."""
         fields, games = self._arcade.fields, self._arcade.games
         return _choose(
@@ -119,13 +119,15 @@ def _at(fields: _Fields, games: Rows, place: int) -> World:
 
 
 @kernel
-def _start(fields: _Fields, games: Rows, places: Places, keys: npt.NDArray[np.int32]) -> None:
+def _start(fields: _Fields, games: Rows, places: Indices, keys: npt.NDArray[np.int32]) -> None:
     for index in range(len(places)):
         start(_at(fields, games, places[index]), keys[index])
 
 
 @kernel
-def _advance(fields: _Fields, games: Rows, places: Places, orders: npt.NDArray[np.float64]) -> None:
+def _advance(
+    fields: _Fields, games: Rows, places: Indices, orders: npt.NDArray[np.float64]
+) -> None:
     for index in range(len(places)):
         order = Order(int(np.sign(orders[index, 0])), orders[index, 1] != 0, orders[index, 2] != 0)
         advance(_at(fields, games, places[index]), order)
@@ -138,8 +140,8 @@ def _choose(
     like: Pilot,
     machines: Rows,
     states: int,
-    memories: Places,
-    places: Places,
+    memories: Indices,
+    places: Indices,
 ) -> npt.NDArray[np.float64]:
     orders = np.empty((len(places), 3))
     for index, place in enumerate(places):
@@ -151,7 +153,7 @@ def _choose(
 
 
 @kernel
-def _are_over(fields: _Fields, games: Rows, places: Places) -> npt.NDArray[np.bool_]:
+def _are_over(fields: _Fields, games: Rows, places: Indices) -> npt.NDArray[np.bool_]:
     over = np.empty(len(places), np.bool_)
     for index, place in enumerate(places):
         over[index] = is_over(_at(fields, games, place))
@@ -159,7 +161,7 @@ def _are_over(fields: _Fields, games: Rows, places: Places) -> npt.NDArray[np.bo
 
 
 @kernel
-def _digests(fields: _Fields, games: Rows, places: Places) -> npt.NDArray[np.uint64]:
+def _digests(fields: _Fields, games: Rows, places: Indices) -> npt.NDArray[np.uint64]:
     digests = np.empty(len(places), np.uint64)
     for index, place in enumerate(places):
         digests[index] = digest(_at(fields, games, place))
@@ -168,7 +170,7 @@ def _digests(fields: _Fields, games: Rows, places: Places) -> npt.NDArray[np.uin
 
 @kernel
 def _show(
-    fields: _Fields, games: Rows, places: Places, ships: Rows, rocks: Rows, bullets: Rows
+    fields: _Fields, games: Rows, places: Indices, ships: Rows, rocks: Rows, bullets: Rows
 ) -> None:
     rock = bullet = 0
     for index, place in enumerate(places):
@@ -183,7 +185,7 @@ def _show(
 
 
 @kernel
-def _counts(places: Places, bodies: Rows) -> Places:
+def _counts(places: Indices, bodies: Rows) -> Indices:
     counts = np.zeros(places.max() + 1, np.int64)
     for body in bodies:
         if 0 <= body.place < len(counts):
@@ -193,7 +195,7 @@ def _counts(places: Places, bodies: Rows) -> Places:
 
 @kernel
 def _observe(
-    fields: _Fields, games: Rows, places: Places, ships: Rows, rocks: Rows, bullets: Rows
+    fields: _Fields, games: Rows, places: Indices, ships: Rows, rocks: Rows, bullets: Rows
 ) -> None:
     in_play = np.zeros(len(games), np.bool_)
     for index, place in enumerate(places):

@@ -16,7 +16,7 @@ from opfor.evolve.briefing.brief import Plan
 from opfor.evolve.briefing.posts import Position, Post
 from opfor.evolve.genomes.plan_edits import OPENS, PLACE, WATCH
 from opfor.evolve.reports.pages import new_figure
-from opfor.evolve.vocabulary.conduct import Flags, Floats
+from opfor.evolve.vocabulary.conduct import Flags, Readings
 from opfor.scenarios.picture import draw_ground, draw_objective
 from opfor.scenarios.picture_labels import Label, place_labels
 from opfor.scenarios.terrain.relief import View
@@ -122,7 +122,7 @@ def _draw_position(
     )
 
 
-def _draw_tracks(axes: Axes, traces_m: Floats, colour: str, alpha: float) -> None:
+def _draw_tracks(axes: Axes, traces_m: Readings, colour: str, alpha: float) -> None:
     if traces_m.size:
         lines_m = traces_m.reshape(len(traces_m), -1, 2)
         axes.plot(lines_m[..., 0], lines_m[..., 1], color=colour, lw=0.8, alpha=alpha, zorder=2)
@@ -143,7 +143,7 @@ def _draw_key(axes: Axes, posts: Sequence[Post]) -> None:
     axes.plot([], [], color=_ENEMY, lw=0.8, alpha=0.6, label="the enemy's tracks")
 
 
-def _frame(axes: Axes, plan: Plan, shown_m: Floats) -> None:
+def _frame(axes: Axes, plan: Plan, shown_m: Readings) -> None:
     """A square round the fight, cut to the map."""
     area, least_m, most_m = plan.arena.field.settings.map, shown_m.min(axis=0), shown_m.max(axis=0)
     half_m = max(0.58 * (most_m - least_m).max(), 500)
@@ -160,5 +160,5 @@ def _frame(axes: Axes, plan: Plan, shown_m: Floats) -> None:
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
 
 
-def _known(places_m: Floats) -> Floats:
+def _known(places_m: Readings) -> Readings:
     return np.asarray(places_m[~np.isnan(places_m[:, 0])])

@@ -15,7 +15,7 @@ from opfor.cgf.skirmish.state.plans import TACTICS
 from opfor.cgf.skirmish.state.reasons import STEADYING
 from opfor.cgf.skirmish.tactics.terms import MOST_RULES
 
-Floats = npt.NDArray[np.float64]
+Readings = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
 
 SHOT = np.dtype(
@@ -31,15 +31,15 @@ class Conduct:
 
     field: Battlefield
     shots: npt.NDArray[Any]  # of SHOT, in order of time; smoke is left out
-    lost_s: Floats  # NaN for a unit that lived
+    lost_s: Readings  # NaN for a unit that lived
     killer: Indices  # the last unit to hit it
-    last_place_m: Floats  # and then east and north
+    last_place_m: Readings  # and then east and north
     present_ticks: Indices
     rule_ticks: Indices  # and then by rule: for how long that acted
     reasons: Indices  # a bit for each that it ever had
-    steadying_mps: Floats  # its mean speed in the pauses after its shots; NaN if it made none
-    arrived_s: Floats  # by battle and freedom: when a unit first stood in that position, or inf
-    traces_m: Floats  # by moment, a few battles, unit, and east and north; NaN if it is absent
+    steadying_mps: Readings  # its mean speed in the pauses after its shots; NaN if it made none
+    arrived_s: Readings  # by battle and freedom: when a unit first stood in that position, or inf
+    traces_m: Readings  # by moment, a few battles, unit, and east and north; NaN if it is absent
 
     @property
     def battles(self) -> int:
@@ -86,7 +86,7 @@ class _Log:
         self._unit_in = np.full(field.slot_count, NOBODY)
         self._unit_in[field.slots] = np.arange(len(field.slots))
         shape = self._rows.shape
-        self._shots, self._traces = [np.zeros(0, SHOT)], list[Floats]()
+        self._shots, self._traces = [np.zeros(0, SHOT)], list[Readings]()
         self._lost_s, self._killer = np.full(shape, np.nan), np.full(shape, NOBODY)
         self._present, self._reasons, self._steadying = np.zeros((3, *shape), np.int64)
         self._rule_ticks = np.zeros((*shape, MOST_RULES), np.int64)
@@ -166,7 +166,7 @@ class _Log:
         is_absent = self._units.absent_health[rows] > 0
         self._traces.append(np.where(is_absent[..., None], np.nan, self._places_m(rows)))
 
-    def _places_m(self, rows: Indices) -> Floats:
+    def _places_m(self, rows: Indices) -> Readings:
         return np.stack([self._units.east_m[rows], self._units.north_m[rows]], -1, dtype=float)
 
     def conduct(self) -> Conduct:

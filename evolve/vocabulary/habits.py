@@ -8,7 +8,7 @@ import numpy as np
 
 from opfor.cgf.skirmish.state.codes import MOVING_MPS
 from opfor.cgf.skirmish.tactics.terms import MOST_RULES
-from opfor.evolve.vocabulary.conduct import Conduct, Floats
+from opfor.evolve.vocabulary.conduct import Conduct, Readings
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,6 @@ class Habits:
         return any(self.reasons >> reason & 1 for reason in reasons)
 
 
-def _median(values: Floats) -> float:
+def _median(values: Readings) -> float:
     known = values[~np.isnan(values)]
     return float(np.median(known)) if len(known) else np.nan

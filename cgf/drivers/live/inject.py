@@ -21,7 +21,7 @@ from opfor.cgf.drivers.live.live_world import LiveWorld
 from opfor.cgf.drivers.live.loop import play
 from opfor.cgf.drivers.live.notices import Notices
 from opfor.cgf.drivers.live.orders.order_server import OrderServer
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.drivers.live.recorder import recording
 from opfor.cgf.drivers.live.result import Injected, Status, result_of, status_of
 from opfor.cgf.drivers.lockstep.pool import open_pool
@@ -78,7 +78,7 @@ def inject(
     While it runs, `give_order` commands it. `desk` and `tap` are for a map: the first takes its
     orders, and the second is shown every batch of datagrams that is sent or heard.
     """
-    plan = Plan(speed, duration_s, until_decided, wait_for_start)
+    playing = PlayOptions(speed, duration_s, until_decided, wait_for_start)
     if record is not None:
         refuse_existing(Path(record), overwrite)
     loaded = load_scenario(scenario)
@@ -110,7 +110,7 @@ def inject(
             options["federation"] = pool.federation_for(open_arena(loaded), guests)
         live = load_part(WORLDS[loaded.world].live)
         world: LiveWorld = live(loaded, controller, force, membership, **options)
-        player = Player(world, membership, plan, Notices(notify))
+        player = Player(world, membership, playing, Notices(notify))
         if isinstance(world, Savable) and not pool:
             desk.keeper = stack.enter_context(
                 closing(Keeper(player, loaded.name, force, autosave_s))
@@ -128,7 +128,7 @@ def inject(
         notify(introduction)
         if desk.map_url:
             notify(f"The map is at {desk.new_link()}")
-        schedule = play(
+        pacer = play(
             player,
             link,
             settings.listen_first_s,
@@ -136,7 +136,7 @@ def inject(
             between_turns=desk.attend,
             each_second=lambda: progress(status_of(player)),
         )
-    return result_of(player, schedule)
+    return result_of(player, pacer)
 
 
 def membership_for(settings: DisSettings, force: str) -> Membership:
@@ -155,7 +155,7 @@ def _overridden(settings: DisSettings, given: dict[str, Any]) -> DisSettings:
 
 
 def _introduction(player: Player, link: Link) -> str:
-    ours, waits = player.member.membership, player.plan.wait_for_start
+    ours, waits = player.member.membership, player.options.wait_for_start
     if waits and not link.listener:
         raise OpforError("--wait-for-start could never hear the Start. Add --listen URL.")
     hearing = (

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from opfor.bridge.dis.fields import entity_type_text
 from opfor.cgf.drivers.live.link import Link
-from opfor.cgf.drivers.live.pacing import Schedule
+from opfor.cgf.drivers.live.pacing import Pacer
 from opfor.cgf.drivers.live.player import LONGEST_TURN_S, Player
 from opfor.signals import console_held_open, ending_signals
 
@@ -23,7 +23,7 @@ def play(
     stop: threading.Event,
     between_turns: Callable[[], None],
     each_second: Callable[[], None],
-) -> Schedule:
+) -> Pacer:
     """However it ends, the player's entities are deactivated. Returns how the ticks kept time."""
     with _signals_setting(stop):
         join_at_s = link.now_s() + (listen_first_s if link.listener else 0)
@@ -31,42 +31,42 @@ def play(
             heard = link.receive(min(link.now_s() + LONGEST_TURN_S, join_at_s))
             player.listen(heard, link.now_s())
             between_turns()
-        schedule = Schedule(link.now_s())
+        pacer = Pacer(link.now_s())
         try:
-            _take_turns(player, link, schedule, stop, between_turns, each_second)
+            _take_turns(player, link, pacer, stop, between_turns, each_second)
         finally:
             link.send(player.leave(link.now_s()))
-    _report_trouble(player, link, schedule, link.now_s())
-    return schedule
+    _report_trouble(player, link, pacer, link.now_s())
+    return pacer
 
 
 def _take_turns(
     player: Player,
     link: Link,
-    schedule: Schedule,
+    pacer: Pacer,
     stop: threading.Event,
     between_turns: Callable[[], None],
     each_second: Callable[[], None],
 ) -> None:
     report_at_s = 0.0
-    heard = link.receive(schedule.due_s)
+    heard = link.receive(pacer.due_s)
     while not player.finished and not stop.is_set():
-        due_s = schedule.due_s
-        now_s, span_s = schedule.begin(link.now_s(), player.period_s)
+        due_s = pacer.due_s
+        now_s, span_s = pacer.begin(link.now_s(), player.period_s)
         worked_s = time.thread_time()  # which leaves out a stall
         link.send(player.turn(heard, now_s, span_s), by_s=now_s + _SENDING_SHARE * span_s)
-        schedule.excuse(time.thread_time() - worked_s - span_s)
-        schedule.record(link.now_s() - due_s)
+        pacer.excuse(time.thread_time() - worked_s - span_s)
+        pacer.record(link.now_s() - due_s)
         if not player.ending:
             between_turns()
         if now_s >= report_at_s:
             report_at_s = now_s + 1
-            _report_trouble(player, link, schedule, now_s)
+            _report_trouble(player, link, pacer, now_s)
             each_second()
-        heard = link.receive(schedule.due_s)
+        heard = link.receive(pacer.due_s)
 
 
-def _report_trouble(player: Player, link: Link, schedule: Schedule, now_s: float) -> None:
+def _report_trouble(player: Player, link: Link, pacer: Pacer, now_s: float) -> None:
     member, table = player.member, player.member.remote.table
     exercise = member.membership.exercise
     troubles = {
@@ -77,7 +77,7 @@ def _report_trouble(player: Player, link: Link, schedule: Schedule, now_s: float
             table.refused,
             f"the limit of {table.capacity:,} remote entities (max_remote_entities) is reached",
         ),
-        "Tick overruns": (schedule.overruns, f"{schedule.lag_s:.1f} s are still to be made up"),
+        "Tick overruns": (pacer.overruns, f"{pacer.lag_s:.1f} s are still to be made up"),
         "Datagrams not sent": (link.sender.failed, link.sender.last_error),
         "Datagrams dropped": (link.dropped, "they came faster than they could be read"),
     }

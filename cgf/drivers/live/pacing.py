@@ -10,7 +10,7 @@ _MOST_GRACE_S = 1.0
 _BIN_EDGES_S = np.geomspace(1e-5, 100, 1600)  # 1 % apart: a histogram does not grow with the run
 
 
-class Schedule:
+class Pacer:
     """After an overrun, ticks come a quarter faster until the time is made up. None is skipped."""
 
     def __init__(self, start_s: float) -> None:

@@ -19,7 +19,7 @@ SETTLE_S = 1.0  # after the last tick, for rounds and damage reports that are st
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlayOptions:
     """How a run goes and when it ends."""
 
     speed: float = 1.0  # simulated seconds a second
@@ -38,16 +38,16 @@ class Player:
     """Call `listen` before sending anything, then `turn` every `period_s`, and last `leave`."""
 
     def __init__(
-        self, world: LiveWorld, membership: Membership, plan: Plan, notices: Notices
+        self, world: LiveWorld, membership: Membership, options: PlayOptions, notices: Notices
     ) -> None:
-        self.world, self.plan, self.notices = world, plan, notices
+        self.world, self.options, self.notices = world, options, notices
         self.member = Member(membership, world.frame, world.roster)
         self.ticks = 0
-        self.frozen, self._quiet = plan.wait_for_start, False
+        self.frozen, self._quiet = options.wait_for_start, False
         self.ending = ""  # why the world has stopped for good: "duration", "decided", "terminated"
         self.finished = False
         self._leave_at_s = math.inf
-        self._turns_per_tick = math.ceil(world.tick_s / plan.speed / LONGEST_TURN_S - 1e-6)
+        self._turns_per_tick = math.ceil(world.tick_s / options.speed / LONGEST_TURN_S - 1e-6)
         self._turn_of_tick = 0
         self._tick_motion = self._motion = world.stand()
         if order_handler := world.order_handler:
@@ -60,7 +60,7 @@ class Player:
 
     @property
     def period_s(self) -> float:
-        tick_s = self.world.tick_s / self.plan.speed
+        tick_s = self.world.tick_s / self.options.speed
         return tick_s / self._turns_per_tick if self.running else LONGEST_TURN_S
 
     def listen(self, heard: Datagrams, now_s: float) -> None:
@@ -139,9 +139,9 @@ class Player:
 
     def _check_for_the_end(self, now_s: float) -> None:
         if self.running and self._turn_of_tick == 0:
-            duration_s = math.inf if self.plan.duration_s is None else self.plan.duration_s
+            duration_s = math.inf if self.options.duration_s is None else self.options.duration_s
             leave_at_s = now_s + (SETTLE_S if self.member.remote.seen else 1e-6)
-            if self.plan.until_decided and self.world.decided():
+            if self.options.until_decided and self.world.decided():
                 self._end("decided", leave_at_s)
             elif (self.ticks + 1e-3) * self.world.tick_s >= duration_s:
                 self._end("duration", leave_at_s)

@@ -9,7 +9,7 @@ from opfor.bridge.dis.layouts import DESTROYED
 from opfor.bridge.exercise.member import Traffic
 from opfor.bridge.exercise.remote import is_unit
 from opfor.cgf.drivers.live.orders.messages import LogEntry
-from opfor.cgf.drivers.live.pacing import Schedule
+from opfor.cgf.drivers.live.pacing import Pacer
 from opfor.cgf.drivers.live.player import Player
 
 
@@ -57,7 +57,7 @@ def status_of(player: Player) -> Status:
     )
 
 
-def result_of(player: Player, schedule: Schedule) -> Injected:
+def result_of(player: Player, pacer: Pacer) -> Injected:
     member, ours = player.member, player.world.stand()
     membership, remote = member.membership, member.remote
     theirs = remote.states(remote.table.rows())
@@ -81,7 +81,7 @@ def result_of(player: Player, schedule: Schedule) -> Injected:
         detonations_repeated=member.incoming.repeats,
         hits_taken=member.incoming.direct_hits,
         pdus=member.traffic,
-        overruns=schedule.overruns,
-        tick_p99_ms=round(schedule.percentile_s(99) * 1000, 2),
+        overruns=pacer.overruns,
+        tick_p99_ms=round(pacer.percentile_s(99) * 1000, 2),
         orders=player.world.order_handler.log if player.world.order_handler else [],
     )

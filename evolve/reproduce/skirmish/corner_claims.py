@@ -13,7 +13,7 @@ from opfor.evolve.reproduce.skirmish.rules import (
     level_claim,
 )
 from opfor.evolve.reproduce.skirmish.trials import WinnerTrials
-from opfor.evolve.reproduce.skirmish.watch import Readings
+from opfor.evolve.vocabulary.conduct import Readings
 
 SWEPT_NAMES = {
     "turn_rate_dps": "Turn rate, °/s",

@@ -13,7 +13,8 @@ from opfor.evolve.reproduce.skirmish import published
 from opfor.evolve.reproduce.skirmish.corner_claims import SWEPT_NAMES
 from opfor.evolve.reproduce.skirmish.plan import CORNERS, SWEEPS, SWEPT_VALUES, TABLE1, Experiment
 from opfor.evolve.reproduce.skirmish.searches import Searches
-from opfor.evolve.reproduce.skirmish.watch import Readings, Trace
+from opfor.evolve.reproduce.skirmish.watch import Trace
+from opfor.evolve.vocabulary.conduct import Readings
 from opfor.scenarios.picture import COLOURS
 
 _WIDTH_IN = 10

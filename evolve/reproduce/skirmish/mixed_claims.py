@@ -14,7 +14,7 @@ from opfor.evolve.reproduce.skirmish.rules import (
     level_claim,
 )
 from opfor.evolve.reproduce.skirmish.trials import WinnerTrials
-from opfor.evolve.reproduce.skirmish.watch import Readings
+from opfor.evolve.vocabulary.conduct import Readings
 
 _OTHER_OPPONENT = (
     "The paper gives neither its opponent's genome nor the layouts' coordinates, so ours are not "

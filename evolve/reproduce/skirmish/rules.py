@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from opfor.evolve.evaluation.intervals import Estimate, mean_of
 from opfor.evolve.reproduce.claims import Claim, Finding
-from opfor.evolve.reproduce.skirmish.watch import Readings
+from opfor.evolve.vocabulary.conduct import Readings
 
 POINTS = "{:+.1%}"
 METRES = "{:.0f} m"

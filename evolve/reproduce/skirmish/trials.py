@@ -13,8 +13,9 @@ from opfor.evolve.progress import Watcher, counter
 from opfor.evolve.reproduce.jobs import Job
 from opfor.evolve.reproduce.skirmish.plan import ALTITUDES, CORNERS, MIXED, UNSEEN, Experiment
 from opfor.evolve.reproduce.skirmish.searches import Searches, skirmishes
-from opfor.evolve.reproduce.skirmish.watch import Readings, Trace, watch
+from opfor.evolve.reproduce.skirmish.watch import Trace, watch
 from opfor.evolve.reproduce.store import Result
+from opfor.evolve.vocabulary.conduct import Readings
 
 
 class WinnerTrials:

@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 
 from opfor.cgf.arena import Battles
 from opfor.cgf.controller import Controller
 from opfor.cgf.skirmish.adapters.stepper import Stepper
 from opfor.cgf.skirmish.arena import SkirmishArena
 from opfor.cgf.skirmish.state.codes import OURS
-
-Readings = npt.NDArray[np.float64]
-Flags = npt.NDArray[np.bool_]
+from opfor.evolve.vocabulary.conduct import Flags, Readings
 
 _TICKS_A_FRAME = 5
 

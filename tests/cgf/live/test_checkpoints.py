@@ -21,7 +21,7 @@ from opfor.cgf.drivers.live.inject import membership_for
 from opfor.cgf.drivers.live.notices import Notices
 from opfor.cgf.drivers.live.orders.client import give_order, situation
 from opfor.cgf.drivers.live.orders.messages import Request
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.skirmish.adapters.live.battle import LiveSkirmish
 from opfor.cgf.skirmish.state.weapons import GUIDED
 from opfor.errors import OpforError
@@ -61,7 +61,7 @@ class Run:
         settings = loaded.settings.dis.model_copy(update={"max_remote_entities": room})
         membership = membership_for(settings, force)
         self.world = LiveSkirmish(loaded, controller, force, membership, seed=0, hold_fire=False)
-        self.player = Player(self.world, membership, Plan(), Notices(self.told.append))
+        self.player = Player(self.world, membership, PlayOptions(), Notices(self.told.append))
         self.keeper, self.now_s = Keeper(self.player, loaded.name, force, autosave_s), 1.7e9
 
     @property

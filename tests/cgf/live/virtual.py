@@ -3,7 +3,7 @@
 from opfor.bridge.datagrams import Datagrams
 from opfor.cgf.drivers.live.inject import membership_for
 from opfor.cgf.drivers.live.notices import Notices
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.skirmish.adapters.live.battle import LiveSkirmish
 from opfor.scenarios.load import load_scenario
 from tests.bridge.packets import Packet
@@ -12,11 +12,11 @@ NOTHING = Datagrams.from_payloads([])
 FORCES = "opposing", "friendly"
 
 
-def player(path, force, seed=0, hold_fire=False, **plan):
+def player(path, force, seed=0, hold_fire=False, **options):
     scenario = load_scenario(path)
     membership = membership_for(scenario.settings.dis, force)
     world = LiveSkirmish(scenario, None, force, membership, seed=seed, hold_fire=hold_fire)
-    return Player(world, membership, Plan(**plan), Notices(print))
+    return Player(world, membership, PlayOptions(**options), Notices(print))
 
 
 def turns(players, now_s=3590.0):

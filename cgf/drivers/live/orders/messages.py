@@ -18,7 +18,7 @@ MAX_PLACES = 1000
 _MOST_POSITIONS = 20  # to fall back through, since each is surveyed between two ticks
 _WITH_AREA = ("defend", *SHELLING)
 
-Places = Annotated[list[Point], Field(max_length=MAX_PLACES)]
+_Points = Annotated[list[Point], Field(max_length=MAX_PLACES)]
 Pair = tuple[float, float]
 Giver = Literal["command", "map", "scenario", "objective", "group"]
 
@@ -30,8 +30,8 @@ class Request(Section):
 
     order: Word
     group: Annotated[Names, Field(max_length=1000)] = Field(default_factory=list)
-    places_m: Places = Field(default_factory=list)  # east and north
-    places_deg: Places = Field(default_factory=list)  # latitude and longitude
+    places_m: _Points = Field(default_factory=list)  # east and north
+    places_deg: _Points = Field(default_factory=list)  # latitude and longitude
     radius_m: Positive | None = None
     rounds: Annotated[Whole, Field(ge=1, le=1000)] | None = None
     speed_mps: Positive | None = None
