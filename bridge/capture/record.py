@@ -41,6 +41,7 @@ def record(
                 writer.write(batch)
         except OSError as error:
             if not (writer and writer.datagrams) and path.is_file():
+                opened.close()  # Windows deletes no open file
                 path.unlink()  # it would only block a second try
                 raise OpforError(f"{path}: not written: {error.strerror or error}.") from None
             raise OpforError(
