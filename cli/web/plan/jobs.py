@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import threading
@@ -19,6 +20,11 @@ _LINK = re.compile(r"The map is at (http://\S+)")
 _NOTES_KEPT = 4
 _ENDING_S = 30
 
+if sys.platform == "win32":  # where SIGTERM kills at once, and only a group can be sent Ctrl-Break
+    _STOP, _CREATION_FLAGS = signal.CTRL_BREAK_EVENT, subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _STOP, _CREATION_FLAGS = signal.SIGTERM, 0
+
 
 class Job:
     def __init__(self, *arguments: str) -> None:
@@ -33,6 +39,7 @@ class Job:
             stderr=subprocess.PIPE,
             text=True,
             errors="replace",
+            creationflags=_CREATION_FLAGS,
         )
         self._watcher = threading.Thread(target=self._watch)
         self._watcher.start()
@@ -48,7 +55,10 @@ class Job:
 
     def stop(self) -> None:
         self._was_stopped = True
-        self._process.terminate()
+        try:
+            self._process.send_signal(_STOP)
+        except (OSError, SystemError):  # Windows, with no console. Python 3.11 raises the second
+            self._process.kill()
 
     def finish(self) -> None:
         self.stop()
