@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,12 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_runtest_setup(item):
+    for system, is_here in ("posix", os.name == "posix"), ("linux", sys.platform == "linux"):
+        if item.get_closest_marker(system) and not is_here:
+            pytest.skip(f"only for {system}")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -92,6 +92,7 @@ def test_windows_counts_tenths_of_a_microsecond_from_1601(monkeypatch):
     assert inbox.unix_s() == 946_684_800.001
 
 
+@pytest.mark.posix
 def test_a_checkout_whose_links_are_text_files_runs(tmp_path):
     shutil.copytree(ROOT / "opfor", tmp_path / "opfor", symlinks=True)
     for link in filter(Path.is_symlink, list((tmp_path / "opfor").iterdir())):
@@ -105,7 +106,7 @@ def test_a_checkout_whose_links_are_text_files_runs(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("system", "machine", "newest_numba", "has_pymoo"),
+    ("system", "machine", "has_newest", "has_pymoo"),
     [
         ("darwin", "x86_64", False, True),
         ("darwin", "arm64", True, True),
@@ -113,9 +114,10 @@ def test_a_checkout_whose_links_are_text_files_runs(tmp_path):
         ("win32", "ARM64", True, False),
     ],
 )
-def test_pip_is_asked_only_for_what_has_wheels(system, machine, newest_numba, has_pymoo):
+def test_pip_is_asked_only_for_what_has_wheels(system, machine, has_newest, has_pymoo):
     written = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     there = {"sys_platform": system, "platform_machine": machine, "python_version": "3.13"}
     asked = [r for r in map(Requirement, written) if not r.marker or r.marker.evaluate(there)]
-    assert all("0.63" in r.specifier for r in asked if r.name == "numba") == newest_numba
+    for name, version in ("numba", "0.63"), ("rasterio", "1.4.4"):
+        assert all(version in r.specifier for r in asked if r.name == name) == has_newest
     assert any(r.name == "pymoo" for r in asked) == has_pymoo

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 
+import pytest
+
 from opfor.review.make import review_capture
 from opfor.scenarios.load import load_scenario
 from tests.manual import ROOT
@@ -60,6 +62,7 @@ def run_step(lines, url):
     return "".join(printed)
 
 
+@pytest.mark.posix
 def test_from_a_plan_to_a_review_and_from_a_recording_to_a_scenario(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)

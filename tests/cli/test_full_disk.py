@@ -1,11 +1,12 @@
 """A command that runs out of room leaves nothing behind, so the same command works later."""
 
-import resource
 from pathlib import Path
 
 import pytest
 
 from tests.support import run_opfor
+
+resource = pytest.importorskip("resource")
 
 RECORDING = Path(__file__).parents[1] / "samples/format-1/recording.pcap"
 

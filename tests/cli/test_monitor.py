@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import select
 import signal
 import subprocess
@@ -28,7 +27,7 @@ def read_until(terminal, wanted):
 @pytest.fixture
 def on_terminal():
     """Starts the monitor with a terminal for stderr."""
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     started = []
 
     def start(*arguments):

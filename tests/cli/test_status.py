@@ -15,6 +15,7 @@ def recorder(url, folder, **pipes):
     return subprocess.Popen([*OPFOR, "record", url, folder / "heard.pcap", "--json"], **pipes)
 
 
+@pytest.mark.posix
 def test_a_pipe_is_told_what_a_quiet_command_is_doing(tmp_path):
     url = f"udp://127.0.0.1:{free_port()}"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -62,6 +62,7 @@ def test_what_came_before_a_lost_fragment_keeps_its_place(tmp_path, seconds, buf
     assert (found["malformed"], found["entities"][0]["damage"]) == (1, "destroyed")
 
 
+@pytest.mark.posix
 def test_a_pipe_that_is_stopped_gives_what_waited_for_a_fragment():
     out, into = os.pipe()
     os.write(into, with_lost_fragment(2))

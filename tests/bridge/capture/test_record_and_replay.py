@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -67,6 +66,7 @@ def gap_s(earlier_s, later_s):
     return (later_s - earlier_s + 1800) % 3600 - 1800
 
 
+@pytest.mark.posix
 def test_record_then_replay_returns_the_same_payloads(shared, tmp_path, url):
     odd = [
         "not-dis",
@@ -119,6 +119,8 @@ def test_a_killed_recorder_leaves_what_it_had_heard(shared, tmp_path, url):
 
 
 def test_a_full_disk_leaves_whole_packets_and_a_message(shared, tmp_path, url):
+    resource = pytest.importorskip("resource")
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
@@ -244,6 +246,7 @@ def test_a_faulty_capture_clock_neither_stalls_nor_rushes_a_replay(shared, url, 
 
 
 @pytest.mark.parametrize("relayed", [False, True])
+@pytest.mark.linux
 def test_a_pause_of_the_recorder_changes_no_time(shared, tmp_path, url, relayed):
     start = f"import opfor.bridge.network.udp as u; u._enlarge_buffer = lambda _: {not relayed}\n"
     opfor = [sys.executable, "-c", start + "import opfor.cli.main as cli; cli.main()"]
@@ -269,6 +272,7 @@ def test_a_pause_of_the_recorder_changes_no_time(shared, tmp_path, url, relayed)
         assert before_s - 0.001 < packet.time_s < after_s + 0.1
 
 
+@pytest.mark.posix
 def test_a_file_that_is_being_recorded_is_not_replaced(exercise, tmp_path, url):
     path, link = tmp_path / "a.pcap", tmp_path / "link.pcap"
     link.symlink_to(path)

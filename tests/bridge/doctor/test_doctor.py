@@ -416,6 +416,7 @@ def test_the_command_exits_1_on_a_fault_and_says_who_and_what_to_change(shared, 
 
 
 @pytest.mark.parametrize("kind", ["no-traffic", "zero-location"])
+@pytest.mark.posix
 def test_a_live_network_is_examined_until_a_signal(shared, kind):
     port = free_port()
     command = [*OPFOR, "doctor", f"udp://127.0.0.1:{port}", "--json"]
@@ -430,6 +431,7 @@ def test_a_live_network_is_examined_until_a_signal(shared, kind):
     assert doctor.returncode == 1
 
 
+@pytest.mark.posix
 def test_opfors_own_battle_is_sound(tmp_path):
     url, capture = f"udp://127.255.255.255:{free_port()}", tmp_path / "battle.pcap"
     with subprocess.Popen([*OPFOR, "record", url, capture], stderr=subprocess.PIPE) as recorder:

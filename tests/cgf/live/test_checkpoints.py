@@ -266,6 +266,7 @@ def test_no_tick_waits_for_the_disk(monkeypatch):
     os.close(read_end)
 
 
+@pytest.mark.posix
 def test_after_a_kill_in_the_middle_of_a_save(fight, tmp_path):
     text, path = load_scenario(VALLEY).file.text, tmp_path / "valley.toml"
     path.write_text(text + "[dis]\nlisten_first_s = 0\nmax_remote_entities = 16")

@@ -96,11 +96,11 @@ def test_dead_reckoning_holds_at_any_speed(duel, inject, wire):
     assert np.count_nonzero(np.array(errors_m) > 1) <= result["overruns"] < len(errors_m)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_deactivates_every_entity(number, duel, inject, wire):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_deactivates_every_entity(name, duel, inject, wire):
     running = inject(duel(), "--dis", wire.url)
     assert {state.forceId for state in each_of(wire, 5).values()} == {2}
-    running.send_signal(number)
+    running.send_signal(signal.Signals[name])
     assert running.result()["ended"] == "stopped"
     wire.until_all_leave()
 

@@ -2,10 +2,12 @@
 
 import contextlib
 import socket
+import sys
 import threading
 import time
 
 import numpy as np
+import pytest
 from opendis.PduFactory import createPdu
 
 from opfor.bridge.dis.encode import blank, encode
@@ -40,6 +42,8 @@ class Wire:
     """Another member of an exercise on loopback broadcast. It reads with opendis."""
 
     def __init__(self):
+        if sys.platform != "linux":
+            pytest.skip("only Linux binds a broadcast address on loopback")
         self.address = "127.255.255.255", free_port()
         self.url = "udp://{}:{}".format(*self.address)
         self.datagrams, self.open, self._caught_up = [], True, threading.Event()

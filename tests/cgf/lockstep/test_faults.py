@@ -100,6 +100,7 @@ def test_a_lost_replicas_battles_go_to_the_other(change, tmp_path):
     assert f"{faulty.url}, at tick 5" in lost[0]
 
 
+@pytest.mark.posix
 def test_a_spare_takes_over_one_part_of_a_federation(tmp_path):
     with (
         python_example(tmp_path, *KILLED, "friendly") as faulty,
@@ -114,6 +115,7 @@ def test_a_spare_takes_over_one_part_of_a_federation(tmp_path):
     assert scores[0] == scores[1]
 
 
+@pytest.mark.posix
 def test_a_slow_federate_is_named_and_ctrl_c_ends_the_wait(tmp_path):
     with python_example(tmp_path, *FAULTS["stalls"][0]) as slow:
         command = [*OPFOR, "evaluate", SCENARIO, "--federate", slow.url]

@@ -37,6 +37,7 @@ def test_a_capture_with_no_dis_is_not_called_sound(tab, shared):
         expect(tab.locator("#findings")).to_have_attribute("data-empty", "Nothing wrong found")
 
 
+@pytest.mark.posix
 def test_a_suspended_monitor_is_not_called_live(tab):
     command = [*OPFOR, "monitor", "--web", f"udp://127.0.0.1:{free_port()}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

@@ -57,6 +57,7 @@ def test_without_a_spool_only_the_recent_past_is_kept(monkeypatch):
     assert len(timeline.shots(START_S + 39)) == 80
 
 
+@pytest.mark.linux
 def test_a_full_disk_is_explained():
     with open("/dev/full", "wb", buffering=0) as spool, pytest.raises(OpforError, match="TMPDIR"):
         Timeline(spool).add(heard(START_S, crowd(9000, START_S)))

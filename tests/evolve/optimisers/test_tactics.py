@@ -79,6 +79,7 @@ def test_a_rule_that_never_acts_is_pruned(mission, tmp_path):
     assert not any(idle in rules for rules in rules_in(latest.to_toml()))
 
 
+@pytest.mark.posix
 def test_a_run_killed_in_mid_search_ends_as_the_unbroken_one(mission, brief_run, tmp_path):
     def die_with_some_scores(event, _):
         journal = tmp_path / "scores.jsonl"

@@ -1,5 +1,3 @@
-import resource
-
 import pytest
 
 from opfor.errors import OpforError
@@ -7,6 +5,7 @@ from opfor.evolve.ladder.make import LadderFolder
 
 
 def test_a_full_disk_never_leaves_old_levels_beside_new_ones(tmp_path):
+    resource = pytest.importorskip("resource")
     folder = LadderFolder(tmp_path)
     folder.write_results({"1.toml": "old", "2.toml": "old"}, "{}")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}

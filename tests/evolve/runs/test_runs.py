@@ -18,14 +18,15 @@ def test_a_budget_covers_search_and_validation(tmp_path, duel):
         evolve_controller(duel, tmp_path / "small", budget=10)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
+@pytest.mark.posix
 def test_an_interrupted_run_resumes_to_the_unbroken_result(tmp_path, duel, ending):
     arguments = ["evolve", str(duel), "--generations", "12", "--out"]
     journal = tmp_path / "broken" / "scores.jsonl"
     with subprocess.Popen([*OPFOR, *arguments, journal.parent], stderr=subprocess.PIPE) as process:
         while process.poll() is None and not (journal.exists() and journal.stat().st_size):
             time.sleep(0.005)
-        process.send_signal(ending)
+        process.send_signal(signal.Signals[ending])
         assert b"Traceback" not in process.stderr.read()
     assert not (journal.parent / "best.toml").exists()
     with journal.open("a") as cut_short:

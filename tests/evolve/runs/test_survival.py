@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -63,6 +62,7 @@ def exit_code_of(function):
     return process.exitcode
 
 
+@pytest.mark.posix
 def test_a_run_killed_at_every_write_in_turn_ends_as_the_unbroken_one(search):
     run, folder = search
     out, visited = folder / "killed", folder / "visited"
@@ -92,6 +92,7 @@ def test_a_run_killed_at_every_write_in_turn_ends_as_the_unbroken_one(search):
 
 
 def test_a_run_that_keeps_running_out_of_room_ends_as_the_unbroken_one(search):
+    resource = pytest.importorskip("resource")
     run, folder = search
     whole = contents(folder / "unbroken")
 
