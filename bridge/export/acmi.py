@@ -13,7 +13,7 @@ from opfor.bridge.dis.layouts import DESTROYED
 from opfor.bridge.dis.names import describe_entity_type, force_side
 from opfor.bridge.export.lives import Lives, Sightings
 from opfor.bridge.export.text import lines, number_lines, shot_texts, utc_text
-from opfor.bridge.traffic.arrays import STATES, CaptureArrays
+from opfor.bridge.traffic.arrays import STATES, CaptureArrays, labels
 from opfor.bridge.traffic.history import History
 
 _SIDES = {
@@ -85,14 +85,14 @@ class _Objects:
         changed = ~known | (states["entity_type"] != before["entity_type"]).any(axis=1)
         for name in _DESCRIBING:
             changed |= states[name] != before[name]
-        is_munition = is_spent_by_detonation(states["entity_type"][:, 0])
-        for row in np.flatnonzero(changed & ~gone).tolist():
-            state, life = states[row], seen.life.item(row)
-            entries[row] = f"{entries[row].rstrip()},{_properties(state)}\n"
-            is_wreck = state["damage"] == DESTROYED
-            if is_wreck and known[row] and before["damage"][row] != DESTROYED:
-                entries[row] += f"0,Event=Destroyed|{life:x}|\n"
-            self._present[life] = not (is_wreck or is_munition[row])
+        is_wreck = states["damage"] == DESTROYED
+        is_whole = ~is_wreck & ~is_spent_by_detonation(states["entity_type"][:, 0])
+        rows = np.flatnonzero(changed & ~gone)
+        self._present.update(zip(seen.life[rows].tolist(), is_whole[rows].tolist(), strict=True))
+        for row, properties in zip(rows.tolist(), _properties(states.take(rows)), strict=True):
+            entries[row] = f"{entries[row].rstrip()},{properties}\n"
+        for row in rows[(is_wreck & known & (before["damage"] != DESTROYED))[rows]].tolist():
+            entries[row] += f"0,Event=Destroyed|{seen.life[row]:x}|\n"
         for row in np.flatnonzero(gone).tolist():
             entries[row] = ""
         return entries
@@ -104,16 +104,23 @@ class _Objects:
         return f"{leaves * self._present.pop(life)}-{life:x}\n"
 
 
-def _properties(state: np.void) -> str:
-    kind, domain, _, category, *_ = entity_type = state["entity_type"].tolist()
+def _properties(states: Records) -> list[str]:
+    identifiers = labels(states["entity_id"], id_text)
+    return lines(
+        "%s,CallSign=%s,Registration=%s,%s,Health=%.2f",
+        labels(states["entity_type"], _type_and_name),
+        np.where(states["marking"] == "", identifiers, labels(states["marking"], _escaped)),
+        identifiers,
+        labels(states["force"], lambda force: _SIDES[force_side(force)]),
+        1 - states["damage"] / DESTROYED,
+    )
+
+
+def _type_and_name(entity_type: list[int]) -> str:
+    kind, domain, _, category, *_ = entity_type
     prefixes = ((kind, domain, category)[:length] for length in (3, 2, 1, 0))
     tags = next(_TAGS[prefix] for prefix in prefixes if prefix in _TAGS)
-    identifier = id_text(state["entity_id"].tolist())
-    return (
-        f"Type={tags},Name={_escaped(describe_entity_type(entity_type))},"
-        f"CallSign={_escaped(state['marking'] or identifier)},Registration={identifier},"
-        f"{_SIDES[force_side(int(state['force']))]},Health={1 - state['damage'] / DESTROYED:.2f}"
-    )
+    return f"Type={tags},Name={_escaped(describe_entity_type(entity_type))}"
 
 
 def _messages(what: str, shots: Records) -> list[str]:

@@ -24,7 +24,8 @@ def write(batches: Iterable[CaptureArrays], out: io.TextIOBase) -> int:
             found = _shots("fire", batch.fires) + _shots("detonation", batch.detonations)
             shots += len(found)
             yield from found
-        yield from (_track(state, points) for state, points in tracks.drain())
+        for states, counts, points in tracks.drain():
+            yield from map(_track, states, np.split(points, np.cumsum(counts)))
 
     out.write('{"type":"FeatureCollection","features":[')
     for feature in features():

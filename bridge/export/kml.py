@@ -1,7 +1,8 @@
 """KML 2.2 for Google Earth: a timed track for each entity, and a timed point for each shot."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -51,7 +52,8 @@ def write(batches: Iterable[CaptureArrays], out: io.TextIOBase) -> int:
         out.write("".join(placemarks))
         shots += len(placemarks)
     out.write("</Folder>\n<Folder><name>Entities</name>\n")
-    out.writelines(_track(state, points) for state, points in tracks.drain())
+    for some in tracks.drain():
+        out.writelines(_tracks(*some))
     out.write("</Folder>\n</Document>\n</kml>\n")
     return tracks.count + shots
 
@@ -72,24 +74,29 @@ def _shots(what: str, shots: Records, beside: str, tracks: Tracks) -> list[str]:
     )
 
 
-def _track(state: np.void, points: Records) -> str:
-    identifier, force = id_text(state["entity_id"].tolist()), int(state["force"])
-    entity_type = state["entity_type"].tolist()
-    description = (
-        f"{state['marking']} {identifier}: {describe_entity_type(entity_type)}, "
-        f"{force_name(force)}, exercise {state['exercise']}"
+def _tracks(states: Records, counts: list[int], points: Records) -> Iterator[str]:
+    identifiers, markings = labels(states["entity_id"], id_text), states["marking"]
+    descriptions = lines(
+        "%s %s: %s, %s, exercise %d",
+        markings,
+        identifiers,
+        labels(states["entity_type"], describe_entity_type),
+        labels(states["force"], force_name),
+        states["exercise"],
     )
-    return "".join(
-        [
-            f"<Placemark><name>{escape(state['marking'] or identifier)}</name>",
-            f"<description>{_as_html_text(description.strip())}</description>",
-            f"<styleUrl>#{force_side(force)}</styleUrl><gx:Track>",
-            f"<altitudeMode>{_altitude_mode(entity_type)}</altitudeMode>\n",
-            *lines("<when>%s</when>\n", utc_text(points["time_s"])),
-            *lines("<gx:coord>%.8f %.8f %.3f</gx:coord>\n", *_place(points)),
-            "</gx:Track></Placemark>\n",
-        ]
+    openings = lines(
+        "<Placemark><name>%s</name><description>%s</description>"
+        "<styleUrl>#%s</styleUrl><gx:Track><altitudeMode>%s</altitudeMode>\n",
+        np.where(markings == "", identifiers, labels(markings, escape)),
+        [_as_html_text(each.strip()) for each in descriptions],
+        labels(states["force"], force_side),
+        labels(states["entity_type"], _altitude_mode),
     )
+    times = lines("<when>%s</when>\n", utc_text(points["time_s"]))
+    places = lines("<gx:coord>%.8f %.8f %.3f</gx:coord>\n", *_place(points))
+    for opening, count, end in zip(openings, counts, accumulate(counts), strict=True):
+        own = slice(end - count, end)
+        yield "".join([opening, *times[own], *places[own], "</gx:Track></Placemark>\n"])
 
 
 def _altitude_mode(entity_type: Iterable[int]) -> str:

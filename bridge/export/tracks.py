@@ -14,10 +14,11 @@ from opfor.bridge.traffic.arrays import STATES, CaptureArrays
 POINT = np.dtype([(name, "f8") for name in ("time_s", "lon_deg", "lat_deg", "height_m")])
 
 _HELD_POINTS = 500_000
+_POINTS_AT_ONCE = 5_000  # or a capture of very many short tracks would be slow to write
 
 
 class Tracks:
-    """Memory holds one track, a description of each entity, and points not yet on disk."""
+    """Memory holds a few tracks, a description of each entity, and points not yet on disk."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -50,18 +51,33 @@ class Tracks:
         found = (self._last_states.get(self._life_of.get(key, 0), unknown) for key in keys.tolist())
         return np.frombuffer(b"".join(found), STATES)
 
-    def drain(self) -> Iterator[tuple[np.void, Records]]:
-        """Each entity's last state and its points in time order, by exercise and identifier."""
+    def drain(self) -> Iterator[tuple[Records, list[int], Records]]:
+        """Some whole tracks at a time, by exercise and identifier.
+
+        Each time it gives their last states, how many points each has, and those in time order.
+        """
         with self._file:
             self._spill()
+            lives, counts, data = list[int](), list[int](), bytearray()
             for life in sorted(self._runs, key=lambda life: (self._key_of[life], life)):
-                data = bytearray()
+                before = len(data)
                 for offset, size in self._runs[life]:
                     self._file.seek(offset)
                     data += self._file.read(size)
-                points = np.frombuffer(data, POINT)
-                in_order = points.take(np.argsort(points["time_s"], kind="stable"))
-                yield np.frombuffer(self._last_states[life], STATES)[0], in_order
+                lives.append(life)
+                counts.append((len(data) - before) // POINT.itemsize)
+                if len(data) >= _POINTS_AT_ONCE * POINT.itemsize:
+                    yield self._in_order(lives, counts, data)
+                    lives, counts, data = [], [], bytearray()
+            if lives:
+                yield self._in_order(lives, counts, data)
+
+    def _in_order(
+        self, lives: list[int], counts: list[int], data: bytearray
+    ) -> tuple[Records, list[int], Records]:
+        states = np.frombuffer(b"".join(self._last_states[life] for life in lives), STATES)
+        points, track = np.frombuffer(data, POINT), np.repeat(np.arange(len(lives)), counts)
+        return states, counts, points.take(np.lexsort((points["time_s"], track)))
 
     def _spill(self) -> None:
         if not self._held:

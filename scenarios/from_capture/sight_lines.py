@@ -9,7 +9,7 @@ from opfor.bridge.datagrams import Indices, Mask
 from opfor.bridge.dis.geodesy import EQUATOR_RADIUS_M, Floats
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.recording.entities import Entity
-from opfor.scenarios.from_capture.kinds import Kind
+from opfor.scenarios.from_capture.shots import Circumstances, joined
 
 _EYE_M = 1.0  # lower than any unit's, which leaves room for the ground between two samples
 _LEAST_SLACK_M = 0.2  # so that even level ground passes: a shot from past the horizon was lobbed
@@ -28,29 +28,20 @@ class SightLines(NamedTuple):
 
 def recorded_sight_lines(entities: Sequence[Entity], frame: MapFrame) -> SightLines:
     """From each shooter to its target, or else to where the round burst."""
-    by_key = {entity.key: entity for entity in entities}
-    lines = [np.zeros((0, 2, 4))]
-    for shooter in entities:
-        for shots, is_burst in ((shooter.fires, False), (shooter.detonations, True)):
-            for key in np.unique(shots["target"]).tolist():
-                some = shots[shots["target"] == key]
-                if target := by_key.get(key):
-                    end = _end(target, some["time_s"])
-                elif is_burst:
-                    end = np.column_stack([some["location_m"], np.ones(len(some))])
-                else:
-                    continue
-                lines.append(np.stack([_end(shooter, some["time_s"]), end], axis=1))
-    every = np.concatenate(lines)
+    scene = Circumstances(entities)
+    off_the_ground = [key for key in scene.entities if scene.kind_of(key).family in ("air", "sea")]
+    shots = joined([*(each.fires for each in entities), scene.impacts])
+    every = np.zeros((len(shots), 2, 4))
+    for end, whose in enumerate(("key", "target")):
+        every[:, end, :3] = scene.locations_m(shots, whose)
+        every[:, end, 3] = ~np.isin(shots[whose], off_the_ground)
+    is_burst = np.arange(len(shots)) >= len(shots) - len(scene.impacts)
+    is_stray = is_burst & ~np.isin(shots["target"], list(scene.entities))
+    every[is_stray, 1, :3] = shots["location_m"][is_stray]
     every = every[np.isfinite(every).all(axis=(1, 2))]
     every[..., :3] = frame.from_ecef(every[..., :3])
     every = np.unique(every.round(), axis=0)
     return SightLines(every[..., :3], every[..., 3] > 0)
-
-
-def _end(entity: Entity, times_s: Floats) -> Floats:
-    stands = Kind(entity.force, entity.entity_type).family not in ("air", "sea")
-    return np.column_stack([entity.location_at(times_s), np.full(len(times_s), stands)])
 
 
 def cleared(
