@@ -9,10 +9,14 @@ import numpy as np
 import numpy.typing as npt
 
 from opfor.scenarios.schema.terrain import Map
-from opfor.scenarios.schema.units import Group
+from opfor.scenarios.schema.units import Group, UnitType
 
 Array = npt.NDArray[np.float64]
 Places = npt.NDArray[np.complex128]
+
+
+def spacing_of(group: Group, unit_type: UnitType) -> float:
+    return group.spacing_m or 1.5 * unit_type.repulsion_radius_m
 
 
 def form_up(group: Group, index: int, spacing_m: float, ranks: int = 1) -> tuple[Places, Array]:

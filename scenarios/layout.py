@@ -13,7 +13,7 @@ import numpy.typing as npt
 
 from opfor.bridge.dis.fields import MARKING_BYTES
 from opfor.scenarios.adjustments import bursts, routes_off_the_map
-from opfor.scenarios.formations import Array, Places, fit, form_up, stop_at_edges
+from opfor.scenarios.formations import Array, Places, fit, form_up, spacing_of, stop_at_edges
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.notes import Remark, as_notes, tell
 from opfor.scenarios.schema.skirmish import Skirmish
@@ -75,7 +75,7 @@ def lay_out(loaded: Scenario[Skirmish], ground: Ground | None = None) -> Layout:
 
 
 def _spacing_m(scenario: Skirmish, group: Group) -> float:
-    return group.spacing_m or 1.5 * scenario.unit_types[group.type].repulsion_radius_m
+    return spacing_of(group, scenario.unit_types[group.type])
 
 
 def _form_up_on_map(

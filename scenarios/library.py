@@ -1,16 +1,14 @@
 """The bundled scenarios as starting points."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from opfor.bridge.overwriting import write_new
 from opfor.errors import OpforError
 from opfor.scenarios.catalogue import SCENARIOS
 from opfor.scenarios.load import load_scenario
+from opfor.scenarios.terrain.sources import Paths, names_of
 
 _TEMPLATE = Path(__file__).with_name("template.toml")
-
-Files = str | Path | Sequence[str | Path]
 
 
 def list_scenarios() -> dict[str, str]:
@@ -26,9 +24,9 @@ def new_scenario(
     path: str | Path,
     like: str | None = None,
     *,
-    terrain: Files = (),
+    terrain: Paths = (),
     at: str | None = None,
-    land_cover: Files = (),
+    land_cover: Paths = (),
     crs: str | None = None,
     elevation_unit: str | None = None,
 ) -> Path:
@@ -44,7 +42,7 @@ def new_scenario(
     if terrain:
         from opfor.scenarios.on_terrain import on_terrain
 
-        table = {"elevation": _names(terrain), "land_cover": _names(land_cover)}
+        table = {"elevation": names_of(terrain), "land_cover": names_of(land_cover)}
         others = {"crs": crs, "elevation_unit": elevation_unit}
         text = on_terrain(text.decode(), table | others, at, Path(path).parent).encode()
     elif at or land_cover or crs or elevation_unit:
@@ -54,7 +52,3 @@ def new_scenario(
     except FileExistsError:
         raise OpforError(f"{path}: this file exists. Choose another name.") from None
     return Path(path)
-
-
-def _names(files: Files) -> list[str]:
-    return [str(files)] if isinstance(files, str | Path) else [str(each) for each in files]

@@ -32,6 +32,11 @@ class Degrees(NamedTuple):
     latitude_deg: float
     longitude_deg: float
 
+    def text(self, decimals: int) -> str:
+        """Such as "35.31N,116.52W"."""
+        north, east = "NS"[self.latitude_deg < 0], "EW"[self.longitude_deg < 0]
+        return f"{abs(self[0]):.{decimals}f}{north},{abs(self[1]):.{decimals}f}{east}"
+
     def on_map(self, frame: MapFrame) -> "Metres":
         """To the centimetre, so that the maths library's last digits change nothing."""
         east_m, north_m, _ = frame.from_ecef(geodetic_to_ecef(*self, 0)).tolist()

@@ -88,12 +88,7 @@ class TomlFile:
 
     def error(self, place: Place, cause: str) -> OpforError:
         """An error that reads "file, line N: place = value" and then the cause."""
-        value: Any = self.data
-        for step in place:
-            try:
-                value = value[step]
-            except (KeyError, IndexError, TypeError):
-                value = None
+        value = value_at(self.data, place)
         is_short = isinstance(value, str | int | float) and len(str(value)) < 60
         found = f" = {tomlkit.item(value).as_string()}" if is_short else ""
         name = "".join(f"[{s + 1}]" if isinstance(s, int) else f".{s}" for s in place)[1:]
@@ -123,6 +118,16 @@ class TomlFile:
                 lines.setdefault(table + _dotted(assignment[1]), number)
         beginnings = (place[:length] for length in range(len(place), 0, -1))
         return next((lines[each] for each in beginnings if each in lines), None)
+
+
+def value_at(table: Any, place: Place) -> Any:
+    """None if nothing is there."""
+    for step in place:
+        try:
+            table = table[step]
+        except (KeyError, IndexError, TypeError):
+            return None
+    return table
 
 
 def _quote(text: str, error: ValueError) -> str:

@@ -85,5 +85,10 @@ class MapFrame:
         return u, v, 2 / (1 + u * u + v * v)
 
 
+def middlemost(locations_m: Floats) -> int:
+    """The row of the ECEF location nearest their median, which a few far ones do not move."""
+    return int(np.linalg.norm(locations_m - np.median(locations_m, axis=0), axis=1).argmin())
+
+
 def _turn(matrix: Floats, x: Floats, y: Floats, z: Floats) -> list[Floats]:
     return [row[0] * x + row[1] * y + row[2] * z for row in matrix]

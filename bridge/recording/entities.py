@@ -90,6 +90,12 @@ class Entity:
         speeds_mps = np.maximum.reduce([stated_mps[:-1], stated_mps[1:], usual_mps])
         return np.asarray(steps_m > _LEAP_M + 2 * speeds_mps * np.minimum(gaps_s, TIMEOUT_S))
 
+    def takeovers(self) -> Indices:
+        """The reports with which another unit takes the identifier of one that has left."""
+        identities = self.reports["identity"]
+        is_another = self.reports["deactivated"][:-1] & (identities[1:] != identities[:-1])
+        return np.flatnonzero(is_another) + 1
+
     def location_at(self, time_s: Floats) -> Floats:
         times_s, axes = self.reports["time_s"], self.reports["location_m"].T
         return vectors(*(np.interp(time_s, times_s, axis) for axis in axes))

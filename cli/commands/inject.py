@@ -13,7 +13,7 @@ from opfor.cli.console.status import status
 from opfor.cli.shared_options.battles import controller_option, seed_option
 from opfor.cli.shared_options.federates import federate_options, federates_from
 from opfor.cli.shared_options.sources import Seconds
-from opfor.cli.web.options import map_options
+from opfor.cli.shared_options.web import map_options
 
 if TYPE_CHECKING:
     from opfor.cgf.drivers.live.result import Injected, Status

@@ -13,7 +13,7 @@ from opfor.cli.shared_options.sources import (
     source_argument,
     terrain_option,
 )
-from opfor.cli.web.options import map_options
+from opfor.cli.shared_options.web import map_options
 
 if TYPE_CHECKING:
     from opfor.bridge.traffic.filters import Filter

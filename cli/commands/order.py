@@ -9,6 +9,7 @@ import click
 from opfor.cli.console.output import json_option, print_json, say
 
 _LOG_SHOWN = 10
+_OF_TWO_WORDS = ("fall-back", "fire-mission", "hold-fire", "open-fire")
 
 
 @click.command(short_help="Command a running inject.")
@@ -97,14 +98,10 @@ def command(
 
 def _read_words(verb: str, *rest: str) -> dict[str, Any]:
     verb = verb.strip().lower()
-    if verb == "fall" and rest and rest[0].lower() == "back":
-        return {"order": "fall-back", "group": rest[1:]}
-    if verb in ("hold", "open") and rest and rest[0].lower() == "fire":
-        return {"order": f"{verb}-fire", "group": rest[1:]}
+    if rest and (joined := f"{verb}-{rest[0].lower()}") in _OF_TWO_WORDS:
+        return {"order": joined, "group": rest[1:]}
     if verb == "bookmark":
         return {"order": verb, "text": " ".join(rest)}
-    if verb == "fire" and rest and rest[0].lower() == "mission":
-        return {"order": "fire-mission", "group": rest[1:]}
     if verb in ("save", "restore") and rest:
         return {"order": verb, "file": rest[0], "group": rest[1:]}
     if verb == "difficulty":

@@ -8,7 +8,7 @@ import click
 from opfor.cli.console.output import json_option, note, print_json, say
 from opfor.cli.console.status import status
 from opfor.cli.shared_options.new_scenario import new_scenario_options
-from opfor.cli.web.options import server_options
+from opfor.cli.shared_options.web import server_options
 
 
 @click.command(short_help="Edit a scenario on the map, and try, evolve and inject it from there.")

@@ -2,11 +2,9 @@
 
 import threading
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.network.local_http import Reply
@@ -14,9 +12,9 @@ from opfor.cgf.skirmish.ground.terrain import EYE_M, Terrain
 from opfor.scenarios.load import Scenario, load_scenario
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.terrain.prepare import prepare_ground
-from opfor.scenarios.terrain.relief import SCREEN, Relief, as_file, tinted
+from opfor.scenarios.terrain.relief import SCREEN, Relief, as_file
 from opfor.scenarios.terrain.site import Site
-from opfor.viewer.overlays import Square
+from opfor.viewer.overlays import Square, sight_pixels
 
 _TILE_PX = 256
 _TILES_KEPT = 256
@@ -54,17 +52,13 @@ class MapGround:
         alt_m = float(query.get("alt_m", "-inf"))
         if not (-1 <= x <= 2 and 0 <= y <= 1 and 0 < size < 0.1 and alt_m < 1e9):
             raise ValueError("that is no place to look from")
-        east_m, north_m = Square(x, y, size).view(self._frame, _SIGHT_PX).places_m()
-        here_m = east_m.mean(), north_m.mean()
-        above_m = alt_m - self._frame.geoid_offset_m - float(self._terrain.heights_m(*here_m))
-        away = np.linspace(-1, 1, _SIGHT_PX)
-        is_seen = (np.hypot(away, away[:, None]) <= 1) & self._relief.holds(east_m, north_m)
+        view = Square(x, y, size).view(self._frame, _SIGHT_PX)
+        east_m, north_m = (each.mean() for each in view.places_m())
+        ground_m = float(self._terrain.heights_m(east_m, north_m))
+        eye = east_m, north_m, max(alt_m - self._frame.geoid_offset_m - ground_m, EYE_M)
+        can_see = partial(self._terrain.seen_from, eye, height_m=EYE_M)
         with self._one_at_a_time:
-            eye = (*here_m, max(above_m, EYE_M))
-            is_seen[is_seen] = self._terrain.seen_from(
-                eye, east_m[is_seen], north_m[is_seen], EYE_M
-            )
-            return Reply(as_file(tinted(is_seen, SCREEN)), "image/png")
+            return Reply(as_file(sight_pixels(self._relief, view, can_see)), "image/png")
 
     def _paint_tile(self, zoom: int, x: int, y: int) -> bytes:
         size = 0.5**zoom

@@ -85,9 +85,7 @@ class _Roll:
 
 def _lives(entity: Entity, recording: Recording) -> Iterator[Entity]:
     """One for each unit that had its identifier, as that unit mostly described itself."""
-    identities = entity.reports["identity"]
-    taken_over = entity.reports["deactivated"][:-1] & (identities[1:] != identities[:-1])
-    for reports in np.split(entity.reports, np.flatnonzero(taken_over) + 1):
+    for reports in np.split(entity.reports, entity.takeovers()):
         distinct, counts = np.unique(reports["identity"], return_counts=True)
         force, entity_type, marking = recording.identities[distinct[counts.argmax()]]
         yield replace(

@@ -2,19 +2,20 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from opfor.bridge.dis.geodesy import ecef_to_geodetic, geodetic_to_ecef
-from opfor.bridge.dis.map_frame import MapFrame
+from opfor.bridge.dis.map_frame import MapFrame, middlemost
 from opfor.bridge.recording.entities import Recording
 from opfor.cgf.skirmish.ground.terrain import EYE_M, Terrain
 from opfor.errors import OpforError
 from opfor.scenarios.from_capture.ground import measured_offset
 from opfor.scenarios.places import Degrees
 from opfor.scenarios.terrain.raster_heights import RasterHeights
-from opfor.scenarios.terrain.relief import SCREEN, Relief, tinted
-from opfor.viewer.overlays import Overlay, Square
+from opfor.scenarios.terrain.relief import Relief
+from opfor.viewer.overlays import Overlay, Square, sight_pixels
 from opfor.viewer.playback import Playback
 
 LEAST_SIGHT_M, MOST_SIGHT_M = 4000, 12_000  # between these, a little further than the killer was
@@ -38,7 +39,7 @@ def on_ground(
         )
     places_deg = np.column_stack([latitudes_deg, longitudes_deg])[is_on_it]
     places_m = geodetic_to_ecef(places_deg[:, 0], places_deg[:, 1], 0)
-    middle = np.linalg.norm(places_m - np.median(places_m, axis=0), axis=1).argmin()
+    middle = middlemost(places_m)
     reach_m = np.linalg.norm(places_m - places_m[middle], axis=1).max() + LEAST_SIGHT_M
     origin = Degrees(*places_deg[middle].tolist())
     site = rasters.site_round(origin, min(math.ceil(reach_m), _MOST_REACH_M))
@@ -56,8 +57,6 @@ def sights(playback: Playback, relief: Relief) -> list[Overlay | None]:
     times_s, victims, _ = zip(*kills, strict=True)
     places_m = frame.from_ecef(playback.locations_m(victims, times_s)).tolist()
     pixels = int(np.clip(math.sqrt(_LINES_IN_ALL / len(kills)), _FEWEST_PX, _MOST_PX))
-    away = np.linspace(-1, 1, pixels)
-    is_in_reach = np.hypot(away, away[:, None]) <= 1
 
     def sight(victim: int, shot: int | None, place_m: list[float]) -> Overlay | None:
         east_m, north_m, up_m = place_m
@@ -68,10 +67,7 @@ def sights(playback: Playback, relief: Relief) -> list[Overlay | None]:
         square = Square.round(frame, east_m, north_m, reach_m)
         # Another simulator's ground never quite matches, so a vehicle is stood on this one.
         above_m = (up_m - float(terrain.heights_m(east_m, north_m))) * playback.units[victim].flies
-        easts_m, norths_m = square.view(frame, pixels).places_m()
-        is_seen = is_in_reach & relief.holds(easts_m, norths_m)
-        eye = east_m, north_m, max(above_m, EYE_M)
-        is_seen[is_seen] = terrain.seen_from(eye, easts_m[is_seen], norths_m[is_seen], EYE_M)
-        return Overlay.of(square, tinted(is_seen, SCREEN))
+        can_see = partial(terrain.seen_from, (east_m, north_m, max(above_m, EYE_M)), height_m=EYE_M)
+        return Overlay.of(square, sight_pixels(relief, square.view(frame, pixels), can_see))
 
     return [sight(kill.victim, kill.shot, at) for kill, at in zip(kills, places_m, strict=True)]

@@ -2,13 +2,15 @@
 
 import base64
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from opfor.bridge.dis.geodesy import Floats, ecef_to_geodetic, geodetic_to_ecef
 from opfor.bridge.dis.map_frame import MapFrame
-from opfor.scenarios.terrain.relief import SCREEN, Pixels, Relief, View, as_file
+from opfor.scenarios.terrain.relief import SCREEN, Pixels, Relief, View, as_file, tinted
+from opfor.scenarios.terrain.sheets import Flags
 
 _TILE_PX, _TILES_A_SIDE = 512, 4
 _MARGIN = 0.6  # of the battle's width, on each side
@@ -48,6 +50,15 @@ class Overlay(NamedTuple):
     def of(cls, square: Square, pixels: Pixels, form: str = "png") -> "Overlay":
         data = base64.b64encode(as_file(pixels, form)).decode()
         return cls(square, f"data:image/{form};base64,{data}")
+
+
+def sight_pixels(relief: Relief, view: View, can_see: Callable[[Floats, Floats], Flags]) -> Pixels:
+    """A tint on what is seen of the circle that fills a square view, as far as it is on the map."""
+    east_m, north_m = view.places_m()
+    away = np.linspace(-1, 1, view.width)
+    is_seen = (np.hypot(away, away[:, None]) <= 1) & relief.holds(east_m, north_m)
+    is_seen[is_seen] = can_see(east_m[is_seen], north_m[is_seen])
+    return tinted(is_seen, SCREEN)
 
 
 def relief_round(relief: Relief, frame: MapFrame, places_m: Floats) -> Overlay | None:

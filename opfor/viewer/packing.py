@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opfor.bridge.datagrams import Mask, Records
-from opfor.bridge.dis.geodesy import Floats, ecef_to_geodetic
+from opfor.bridge.dis.geodesy import Floats, ecef_to_geodetic, short_turn_deg
 from opfor.viewer.playback import LEAPS, Playback
 
 MOST_POINTS = 2_000_000  # more are thinned, by allowing a larger error
@@ -82,7 +82,7 @@ def _needed(points: Records, first: int, error_m: float) -> Mask:
 
 
 def _turn_deg(start: Records, end: Records) -> Floats:
-    return np.asarray((end["heading_deg"] - start["heading_deg"] + 180) % 360 - 180)
+    return short_turn_deg(end["heading_deg"] - start["heading_deg"])
 
 
 def _column(values: ArrayLike, step: float = 1) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from opfor.bridge.dis.geodesy import ecef_to_geodetic
 from opfor.bridge.dis.layouts import DESTROYED
+from opfor.scenarios.schema.units import FORCE_NUMBERS
 from opfor.viewer import LEAFLET, STATIC
 from opfor.viewer.overlays import Overlay, relief_round
 from opfor.viewer.packing import pack_points, pack_shots
@@ -103,7 +104,7 @@ def _units(playback: Playback) -> dict[str, Any]:
             "flies": flies,
             "radius_m": radius_m,
             "symbols": [
-                symbol_code(entity_type, (SIDES.index(side) + 1) % 4, damage)
+                symbol_code(entity_type, FORCE_NUMBERS[side], damage)
                 for damage in range(0 if radius_m else DESTROYED + 1)
             ],
         }

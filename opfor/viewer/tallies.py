@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from opfor.bridge.datagrams import Mask
+from opfor.scenarios.rounding import round_step
 from opfor.viewer.playback import HIT, NOBODY, UNKNOWN, Playback
 
 FIGHTING = ("friendly", "opposing")
@@ -98,7 +99,7 @@ class Tallies:
         """Of the rounds whose result is known. The last band takes in any that went very far."""
         known, ranges_m = self._shots["result"] != UNKNOWN, self._playback.ranges_m
         measured_m = ranges_m[known & np.isfinite(ranges_m)]
-        width_m = _round_step(np.percentile(measured_m, 99) / _MOST_BANDS if len(measured_m) else 1)
+        width_m = round_step(np.percentile(measured_m, 99) / _MOST_BANDS if len(measured_m) else 1)
         bands = np.where(np.isnan(ranges_m), -1, np.minimum(ranges_m // width_m, _MOST_BANDS))
         rates = []
         for side in SIDES:
@@ -116,8 +117,3 @@ class Tallies:
         range_m = float(self._playback.ranges_m[row])
         known_m, is_own = None if math.isnan(range_m) else range_m, bool(self._at_own_side[row])
         return Event(float(time_s), kind, text, shooter, target, known_m, is_own, kill)
-
-
-def _round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(max(least, 1)))
-    return next(power * each for each in (1, 2, 5, 10) if power * each >= least)

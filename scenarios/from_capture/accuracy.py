@@ -6,7 +6,7 @@ import numpy as np
 
 from opfor.bridge.datagrams import Mask
 from opfor.bridge.dis.geodesy import Floats
-from opfor.scenarios.from_capture.text import Noted, Table
+from opfor.scenarios.noted_toml import Noted, Table
 from opfor.scenarios.schema.units import MOVING_TARGET_SHARE, SUPPRESSED_SHARE, Weapon
 from opfor.words import counted
 
@@ -15,7 +15,7 @@ _FAR_SHARES = np.linspace(0.1, 1, 10)
 _CONVINCING = 3.0  # of log-likelihood: twenty to one
 
 
-class Attempts(NamedTuple):
+class RoundsFired(NamedTuple):
     """A row for each round."""
 
     hit: Mask
@@ -25,7 +25,7 @@ class Attempts(NamedTuple):
     is_suppressed: Mask
 
 
-def estimate_accuracy(usual: Weapon, tried: Attempts, usual_rounds: float) -> Table:
+def estimate_accuracy(usual: Weapon, tried: RoundsFired, usual_rounds: float) -> Table:
     """The likeliest values, with the usual chance counted as `usual_rounds` more rounds."""
     rows = np.stack([tried.far.clip(0, 1).round(1), *tried[2:], tried.hit], axis=1)
     distinct, counts = np.unique(rows, axis=0, return_counts=True)

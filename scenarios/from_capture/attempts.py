@@ -113,12 +113,10 @@ def _attempt(
     entities, replaced = [], 0
     for entity in recording.entities:
         if part := _between(entity, from_s, to_s):
-            identities = part.reports["identity"]
-            others = part.reports["deactivated"][:-1] & (identities[1:] != identities[:-1])
-            if others.any():
+            if len(others := part.takeovers()):
                 replaced += 1
-                part = _between(part, from_s, part.reports["time_s"][others.argmax() + 1]) or part
-            force, entity_type, marking = recording.identities[identities[0]]
+                part = _between(part, from_s, part.reports["time_s"][others[0]]) or part
+            force, entity_type, marking = recording.identities[part.reports["identity"][0]]
             entities.append(replace(part, force=force, entity_type=entity_type, marking=marking))
     if not entities:
         return None

@@ -8,8 +8,8 @@ import numpy as np
 
 from opfor.bridge.dis.geodesy import Floats
 from opfor.scenarios.from_capture.kinds import Kind
-from opfor.scenarios.from_capture.text import Noted
 from opfor.scenarios.from_capture.units import Unit
+from opfor.scenarios.noted_toml import Noted
 
 # What is added to meet each default type. The first type that the enemy has decides.
 _MATCHES = {

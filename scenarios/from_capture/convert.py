@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from opfor.bridge.dis.map_frame import MapFrame
+from opfor.bridge.dis.map_frame import MapFrame, middlemost
 from opfor.bridge.overwriting import check_output, written_whole
 from opfor.bridge.recording.entities import Entity, Recording, read_recording
 from opfor.bridge.recording.targets import with_targets
@@ -38,9 +38,9 @@ from opfor.scenarios.from_capture.selection import (
     within,
 )
 from opfor.scenarios.from_capture.sight_lines import recorded_sight_lines
-from opfor.scenarios.from_capture.text import Noted
 from opfor.scenarios.from_capture.unit_types import Evidence
 from opfor.scenarios.from_capture.units import Unit, arrival_s, is_alive_at_first, place_units
+from opfor.scenarios.noted_toml import Noted
 from opfor.scenarios.schema.units import MAX_UNITS
 from opfor.scenarios.terrain.raster_heights import RasterHeights
 from opfor.scenarios.tracks import pack_tracks
@@ -258,8 +258,7 @@ class _Maker:
         entities = self._from_our_arrival(entities)
         alive = [entity for entity in entities if is_alive_at_first(entity)]
         starts_m = np.array([entity.reports["location_m"][0] for entity in alive])
-        off_centre_m = np.linalg.norm(starts_m - np.median(starts_m, axis=0), axis=1)
-        origin = Area.around(starts_m[off_centre_m.argmin()], REACH_M)
+        origin = Area.around(starts_m[middlemost(starts_m)], REACH_M)
         kept = [entity for entity in within(alive, origin) if is_alive_at_first(entity)]
         for count, why in (
             (len(entities) - len(alive), "destroyed or deactivated when first reported"),

@@ -15,7 +15,8 @@ from opfor.bridge.recording.kills import hits_taken
 from opfor.bridge.recording.targets import REPORT_LEAD_S
 from opfor.scenarios.from_capture.armament import is_small_arms
 from opfor.scenarios.from_capture.shots import Circumstances
-from opfor.scenarios.from_capture.text import Noted, three_figures
+from opfor.scenarios.noted_toml import Noted
+from opfor.scenarios.rounding import three_figures
 from opfor.scenarios.schema.units import FACE_COS, Weapon
 from opfor.words import counted
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from opfor.scenarios.from_capture.ground import FoundGround
 from opfor.scenarios.from_capture.kinds import Kind
-from opfor.scenarios.from_capture.text import Noted, Table, table_text
 from opfor.scenarios.from_capture.unit_types import EstimatedType
 from opfor.scenarios.from_capture.units import Unit
+from opfor.scenarios.noted_toml import Noted, Table, table_text
 
 TIME_TO_FIGHT_S = 600
 LONGEST_BATTLE_S = 86_400

@@ -15,8 +15,8 @@ from opfor.scenarios.catalogue import as_text
 from opfor.scenarios.from_capture.kinds import Kind
 from opfor.scenarios.from_capture.selection import Area
 from opfor.scenarios.from_capture.sight_lines import SightLines, cleared
-from opfor.scenarios.from_capture.text import Noted, Table
 from opfor.scenarios.from_capture.units import Unit
+from opfor.scenarios.noted_toml import Noted, Table
 from opfor.scenarios.places import Degrees
 from opfor.scenarios.schema.terrain import Map
 from opfor.scenarios.terrain.raster_heights import RasterHeights

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from opfor.bridge.dis.geodesy import Floats
-from opfor.scenarios.from_capture.text import Noted
 from opfor.scenarios.from_capture.units import HEARTBEAT_S, Unit
+from opfor.scenarios.noted_toml import Noted
 from opfor.words import counted
 
 TOGETHER_M = {"infantry": 60, "land": 300, "air": 1000, "sea": 1500}  # from a neighbour

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opfor.bridge.dis.layouts import PLATFORM
 from opfor.bridge.dis.names import AIR, LAND, SPACE, SUBSURFACE, SURFACE
-from opfor.scenarios.from_capture.text import Noted
+from opfor.scenarios.noted_toml import Noted
 from opfor.scenarios.presets import complete_unit_types, default_unit_types
 from opfor.scenarios.schema.entity_types import fields_of
 from opfor.scenarios.schema.units import UnitType

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from opfor.scenarios.from_capture.kinds import Kind
-from opfor.scenarios.from_capture.text import Noted, three_figures
+from opfor.scenarios.noted_toml import Noted
+from opfor.scenarios.rounding import three_figures
 
 _LEAST_SHARE = 2 / 3  # of a preset's figure; units that do less are holding back
 _TRUST = 30  # a preset's figure outweighs this many times what a mere default does

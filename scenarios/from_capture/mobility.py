@@ -9,7 +9,8 @@ from opfor.bridge.dis.geodesy import Floats
 from opfor.bridge.recording.entities import FASTEST_MPS, Entity
 from opfor.scenarios.from_capture.kinds import Kind
 from opfor.scenarios.from_capture.limits import Seen, limit
-from opfor.scenarios.from_capture.text import Noted, Table, three_figures
+from opfor.scenarios.noted_toml import Noted, Table
+from opfor.scenarios.rounding import three_figures
 from opfor.words import counted
 
 MOVING_MPS = 0.5

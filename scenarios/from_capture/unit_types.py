@@ -9,8 +9,8 @@ from opfor.bridge.dis.names import describe_entity_type
 from opfor.bridge.recording.entities import Entity
 from opfor.scenarios.from_capture.kinds import FIGHTING_FORCES, Kind, ready_made_types
 from opfor.scenarios.from_capture.mobility import estimate_mobility
-from opfor.scenarios.from_capture.text import Noted, Table, table_text
-from opfor.scenarios.from_capture.weapons import Gunnery
+from opfor.scenarios.from_capture.weapons import WeaponEvidence
+from opfor.scenarios.noted_toml import Noted, Table, table_text
 from opfor.words import counted
 
 _SEES_FURTHER = 1.5  # than it shot, since what is at the edge of sight takes long to find
@@ -38,7 +38,7 @@ class Evidence:
         members = defaultdict(list)
         for entity in entities:
             members[Kind(entity.force, entity.entity_type)].append(entity)
-        self._members, self._gunnery = dict(members), Gunnery(members)
+        self._members, self._weapons = dict(members), WeaponEvidence(members)
         self._estimates: dict[Kind, tuple[Table, list[Table]]] = {}
 
     def unit_types(self, kinds: Collection[Kind]) -> dict[Kind, EstimatedType]:
@@ -63,7 +63,7 @@ class Evidence:
         values |= estimate_mobility(kind, members) if members else {}
         if kind.force not in FIGHTING_FORCES:
             return values | {"weapon": Noted(False, "only the two sides fight")}, []
-        if not (weapons := self._gunnery.estimate(kind)):
+        if not (weapons := self._weapons.estimate(kind)):
             return values | {"weapon": Noted(False, "an unarmed class, and it never fired")}, []
         return values | _senses(kind, weapons), weapons
 

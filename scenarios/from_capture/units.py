@@ -12,7 +12,7 @@ from opfor.bridge.recording.entities import Entity
 from opfor.scenarios.from_capture.kinds import Kind
 from opfor.scenarios.from_capture.mobility import MOVING_MPS
 from opfor.scenarios.from_capture.paths import route_of, track_of
-from opfor.scenarios.from_capture.text import Noted, Table
+from opfor.scenarios.noted_toml import Noted, Table
 from opfor.scenarios.tracks import Tracks
 from opfor.words import counted
 

@@ -10,13 +10,14 @@ from opfor.bridge.dis.fields import entity_type_numbers, entity_type_text
 from opfor.bridge.dis.names import describe_entity_type
 from opfor.bridge.recording.entities import Entity, partners
 from opfor.bridge.recording.targets import is_hit
-from opfor.scenarios.from_capture.accuracy import Attempts, estimate_accuracy
+from opfor.scenarios.from_capture.accuracy import RoundsFired, estimate_accuracy
 from opfor.scenarios.from_capture.armament import Mount, mounts_of, national_round
 from opfor.scenarios.from_capture.damage import Belief, estimate_damage
 from opfor.scenarios.from_capture.kinds import Kind
 from opfor.scenarios.from_capture.limits import Seen, limit
 from opfor.scenarios.from_capture.shots import Circumstances, joined
-from opfor.scenarios.from_capture.text import Noted, Table, three_figures
+from opfor.scenarios.noted_toml import Noted, Table
+from opfor.scenarios.rounding import three_figures
 from opfor.words import counted
 
 SALVO_S = 0.05  # shots closer together than this left at once
@@ -26,7 +27,7 @@ _SPEEDS_MPS = 10, 100_000
 _ON_THE_MOVE = 0.6  # the `moving_share` of a weapon that was thought to need a halt
 
 
-class Gunnery:
+class WeaponEvidence:
     """A recording's shots, and what became of their targets."""
 
     def __init__(self, members: Mapping[Kind, Sequence[Entity]]) -> None:
@@ -78,7 +79,7 @@ class Gunnery:
             far = np.nan_to_num(scene.ranges_m(fired) / table["range_m"].value, nan=0.5)
             moves = scene.is_moving(fired, "key"), scene.is_moving(fired, "target")
             pinned = scene.is_suppressed(fired, kind.usual.suppressed_s)
-            tried = Attempts(is_hit(impacts), far, *moves, pinned)
+            tried = RoundsFired(is_hit(impacts), far, *moves, pinned)
             table |= estimate_accuracy(usual, tried, 8 if kind.is_recognised else 2)
         return table
 

@@ -10,18 +10,19 @@ from typing import BinaryIO
 import numpy as np
 
 from opfor.bridge.dis.geodesy import geodetic_to_ecef
+from opfor.bridge.dis.map_frame import middlemost
 from opfor.bridge.overwriting import refuse_existing, written_whole
 from opfor.errors import OpforError, suggest
-from opfor.scenarios.from_capture.text import Noted, table_text
+from opfor.scenarios.from_capture.kinds import FIGHTING_FORCES, PRESET
 from opfor.scenarios.from_msdl.elements import Flaw, read_elements
 from opfor.scenarios.from_msdl.order_of_battle import OrderOfBattle, Piece
+from opfor.scenarios.noted_toml import Noted, table_text
 from opfor.scenarios.schema.base import tidy_word
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.schema.units import FORCE_NUMBERS, MAX_UNITS
 from opfor.scenarios.toml_file import MAX_FILE_BYTES, TomlFile
 
 REACH_M = 200_000  # from the middle of the forces: whatever is further is in another battle
-_FORCES = ("opposing", "friendly")
 _OPENING = """\
 # Made by `opfor scenario from-msdl`. Each "guess" is for you to check.
 # MSDL gives no ground and no orders: add [terrain], and routes or an [objective].
@@ -51,14 +52,14 @@ def scenario_from_msdl(
     are otherwise guessed.
     """
     path = Path(out)
-    if force not in _FORCES:
-        raise OpforError(f'"{force}" is not a force. {suggest(force, _FORCES)}')
+    if force not in FIGHTING_FORCES:
+        raise OpforError(f'"{force}" is not a force. {suggest(force, FIGHTING_FORCES)}')
     if path.exists() and path.samefile(file):
         raise OpforError(f"{path}: this is the file being read. Write to another.")
     refuse_existing(path, overwrite)
     chosen = {
         key: [names] if isinstance(names, str) else names
-        for key, names in zip(_FORCES, (opposing, friendly), strict=True)
+        for key, names in zip(FIGHTING_FORCES, (opposing, friendly), strict=True)
     }
     with open(file, "rb") as opened:
         text, imported = convert(opened, str(file), path, force, chosen)
@@ -91,7 +92,7 @@ def convert(
         raise OpforError(f"{name}: makes {units.total():,} units. The limit is {MAX_UNITS:,}.")
 
     top = {"format": 1, "description": root.text("ScenarioID/name"), "force": force}
-    top |= {"controller": "tactics", "opponent": "doctrine", "preset": "modern"}
+    top |= {"controller": "tactics", "opponent": "doctrine", "preset": PRESET}
     remarks = [*(f"# guess: {each}" for each in guesses), *(f"# {each}" for each in order.left_out)]
     parts = [
         table_text(_OPENING, {key: Noted(each) for key, each in top.items()}),
@@ -116,7 +117,7 @@ def _in_one_battle(pieces: list[Piece], order: OrderOfBattle) -> list[Piece]:
         return []
     latitudes_deg, longitudes_deg = np.transpose([piece.place for piece in pieces])
     places_m = geodetic_to_ecef(latitudes_deg, longitudes_deg, 0)
-    middle = np.linalg.norm(places_m - np.median(places_m, axis=0), axis=1).argmin()
+    middle = middlemost(places_m)
     away_m = np.linalg.norm(places_m - places_m[middle], axis=1).tolist()
     for piece, its_m in zip(pieces, away_m, strict=True):
         if its_m > REACH_M:

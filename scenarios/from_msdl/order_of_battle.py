@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from opfor.scenarios.from_capture.text import Noted, Table
 from opfor.scenarios.from_msdl.elements import Element, Flaw
 from opfor.scenarios.from_msdl.locations import read_location
 from opfor.scenarios.from_msdl.sides import forces_of, handle_of
 from opfor.scenarios.from_msdl.unit_types import strength, type_for
+from opfor.scenarios.noted_toml import Noted, Table
 from opfor.scenarios.places import Degrees
 from opfor.scenarios.schema.units import MAX_UNITS
 
@@ -99,7 +99,7 @@ class OrderOfBattle:
             "force": Noted(force.value),
             "type": unit_type,
             "count": count,
-            "at": Noted(_as_text(place), borrowed * (placed is not element)),
+            "at": Noted(place.text(6), borrowed * (placed is not element)),
             **_heading(chain),
             **_formation(element, count.value),
         }
@@ -108,12 +108,6 @@ class OrderOfBattle:
                 round(height_m), "its height above ground that is taken as level"
             )
         return Piece(name, element.line, place, values)
-
-
-def _as_text(place: Degrees) -> str:
-    latitude_deg, longitude_deg = place
-    north, east = "NS"[latitude_deg < 0], "EW"[longitude_deg < 0]
-    return f"{abs(latitude_deg):.6f}{north},{abs(longitude_deg):.6f}{east}"
 
 
 def _heading(chain: Sequence[Element]) -> Table:

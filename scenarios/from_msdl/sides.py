@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from opfor.errors import OpforError, suggest
-from opfor.scenarios.from_capture.text import Noted
 from opfor.scenarios.from_msdl.elements import Element
+from opfor.scenarios.noted_toml import Noted
 
 _NAMES = {
     "neutral": r"neutr|\bcivil|\bwhite\b|\bgreen\b",

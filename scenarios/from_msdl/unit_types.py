@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from opfor.scenarios.from_capture.text import Noted
+from opfor.scenarios.noted_toml import Noted
 
 
 class Role(NamedTuple):

@@ -38,12 +38,12 @@ _KEYS = ("natural", "waterway", "landuse", "type", "kind", "class")  # three are
 _NOT_ROADS = ("footway", "path", "steps", "cycleway", "bridleway", "proposed", "construction")
 _LAST_PAINTED = (Cover.WATER, Cover.ROAD)  # so a river crosses a wood, and a road the river
 
-Shape = tuple[Cover, dict[str, Any]]  # with a geometry whose places are columns and rows
+Feature = tuple[Cover, dict[str, Any]]  # with a geometry whose places are columns and rows
 
 
 def paint_features(cover: npt.NDArray[np.uint8], paths: Sequence[Path], site: Site) -> list[str]:
     """Sets `cover` under each feature, and returns notes."""
-    shapes, notes = list[Shape](), []
+    shapes, notes = list[Feature](), []
     for path in paths:
         try:
             found, unknown = _read(path, site, cover.shape)
@@ -61,7 +61,7 @@ def paint_features(cover: npt.NDArray[np.uint8], paths: Sequence[Path], site: Si
     return notes
 
 
-def _read(path: Path, site: Site, shape: tuple[int, ...]) -> tuple[list[Shape], int]:
+def _read(path: Path, site: Site, shape: tuple[int, ...]) -> tuple[list[Feature], int]:
     """The shapes that reach the map, and the number of features that name no cover."""
     if path.stat().st_size > MAX_GEOJSON_BYTES:
         raise Unusable(f"is over the limit of {MAX_GEOJSON_BYTES:,} bytes. Clip it to the map.")
@@ -87,7 +87,7 @@ def _read(path: Path, site: Site, shape: tuple[int, ...]) -> tuple[list[Shape], 
         raise Unusable(f'has no area or line with a property "cover": {", ".join(_NAMES)}.')
     ends = np.cumsum([len(line) for line in lines])
     on_grid = np.split(_to_posts(np.concatenate(lines), site, shape), ends[:-1])
-    shapes = list[Shape]()
+    shapes = list[Feature]()
     for kind, properties, is_area, its in parts:
         posts = on_grid[its]
         if (posts[0].max(axis=0) < 0).any() or (posts[0].min(axis=0) > shape[::-1]).any():

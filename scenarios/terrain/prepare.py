@@ -3,11 +3,11 @@
 import numpy as np
 import numpy.typing as npt
 
-from opfor.scenarios.height_grid import SpotHeights, read_height_grid
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.schema.base import Problem
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.terrain.ground import Ground
+from opfor.scenarios.terrain.height_grid import SpotHeights, read_height_grid
 from opfor.scenarios.terrain.real_ground import real_ground
 from opfor.scenarios.terrain.site import Site
 from opfor.scenarios.terrain.spot_heights import grid_from_points, grid_from_spot_heights

@@ -1,6 +1,6 @@
 """Heights straight from rasters, wherever they are asked for: `--terrain` where there is no map."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from opfor.scenarios.terrain.real_ground import reading, real_ground
 from opfor.scenarios.terrain.sheets import bilinear, turns
 from opfor.scenarios.terrain.site import Site
 from opfor.scenarios.terrain.siting import choose_site
-from opfor.scenarios.terrain.sources import find_sources, open_tiles, table_for
+from opfor.scenarios.terrain.sources import Paths, find_sources, names_of, open_tiles, table_for
 from opfor.scenarios.terrain.tiles import Cells
 
 _BLOCK = 256  # cells a side, read at once
@@ -29,8 +29,8 @@ _BLOCKS_KEPT = 256
 class RasterHeights:
     """Elevation in files or folders, or that of a scenario, which may say how to read them."""
 
-    def __init__(self, files: str | Path | Sequence[str | Path]) -> None:
-        names = [str(files)] if isinstance(files, str | Path) else [str(each) for each in files]
+    def __init__(self, files: Paths) -> None:
+        names = names_of(files)
         self.name = ", ".join(Path(name).name or name for name in names)
         self._terrain, self._folder = _described(names)
         with _as_an_option():

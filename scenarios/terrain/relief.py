@@ -11,6 +11,7 @@ import numpy.typing as npt
 from PIL import Image, ImageDraw
 
 from opfor.bridge.dis.geodesy import Floats
+from opfor.scenarios.rounding import round_step
 from opfor.scenarios.terrain.ground import Cover, Ground
 from opfor.scenarios.terrain.sheets import Flags, bilinear, nearest
 
@@ -118,9 +119,7 @@ class Relief:
     @property
     def contour_m(self) -> float:
         """The round interval between contours."""
-        least_m = max((self.highest_m - self.lowest_m) / _MOST_CONTOURS, 1)
-        power = 10.0 ** math.floor(math.log10(least_m))
-        return next(power * each for each in (1, 2, 5, 10) if power * each >= least_m)
+        return round_step((self.highest_m - self.lowest_m) / _MOST_CONTOURS)
 
     def heights_m(self, east_m: Floats, north_m: Floats) -> npt.NDArray[np.float32]:
         return bilinear(self.ground.heights_m, *self._posts(east_m, north_m))

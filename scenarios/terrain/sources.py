@@ -16,7 +16,12 @@ RASTERS = (".tif", ".tiff", ".dt0", ".dt1", ".dt2", ".hgt", ".asc", ".xyz")
 GEOJSON = (".geojson", ".json")
 FORMATS = "DTED, GeoTIFF, SRTM .hgt, ESRI ASCII or XYZ"
 
+Paths = str | Path | Sequence[str | Path]  # one or more files or folders
 Source = Path | str  # a file, or the name of built-in ground
+
+
+def names_of(files: Paths) -> list[str]:
+    return [str(files)] if isinstance(files, str | Path) else [str(each) for each in files]
 
 
 def find_sources(names: Sequence[str], beside: Path, is_cover: bool = False) -> list[Source]:

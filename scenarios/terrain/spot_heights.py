@@ -5,8 +5,8 @@ import numpy as np
 from opfor.bridge.datagrams import Indices
 from opfor.bridge.dis.geodesy import ecef_to_geodetic, geodetic_to_ecef, vectors
 from opfor.bridge.dis.map_frame import MapFrame
-from opfor.scenarios.height_grid import Numbers, SpotHeights
 from opfor.scenarios.schema.terrain import MAX_GROUND_POINTS, Map, Origin
+from opfor.scenarios.terrain.height_grid import Numbers, SpotHeights
 
 NODES_A_SIDE = 129  # of a grid made from points, or more where they are dense
 _MOST_NODES_A_SIDE = 2049

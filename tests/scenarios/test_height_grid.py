@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from opfor.errors import OpforError
-from opfor.scenarios.height_grid import read_height_grid
 from opfor.scenarios.load import load_scenario
+from opfor.scenarios.terrain.height_grid import read_height_grid
 from opfor.scenarios.terrain.prepare import prepare_ground
 
 CLEAN = "750.5,760,1770,765\n751,-2.5,771.75,766\n"

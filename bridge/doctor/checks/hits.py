@@ -8,7 +8,9 @@ from opfor.bridge.dis.layouts import (
     DEACTIVATED,
     DESTROYED,
     DIRECT_HITS,
+    FIREPOWER_KILL,
     FLAMING,
+    MOBILITY_KILL,
     PLATFORM,
     PduType,
 )
@@ -32,8 +34,8 @@ MIN_HITS = 3
 REACTION_S = 1.0
 REMOVAL_S = 3.0  # some simulators show a kill only by removing the entity
 
-_MOBILITY_KILL, _FIREPOWER_KILL, _SMOKE = 0x2, 0x4, 0x60
-_SIGNS_OF_DAMAGE = DAMAGE_MASK | FLAMING | _MOBILITY_KILL | _FIREPOWER_KILL | _SMOKE
+_SMOKE = 0x60  # a plume, or from the engine
+_SIGNS_OF_DAMAGE = DAMAGE_MASK | FLAMING | MOBILITY_KILL | FIREPOWER_KILL | _SMOKE
 _FOR_PEOPLE = (Effect.SMALL_ARMS, Effect.FRAGMENTS, Effect.MINE)
 
 _MOMENT = np.dtype([("time_s", "f8")])

@@ -10,7 +10,7 @@ from opfor.cli.web.plan.toml_edit import with_value
 from opfor.errors import OpforError
 from opfor.scenarios.places import Degrees, Metres, parse_place
 from opfor.scenarios.schema.base import Place, tidy_word
-from opfor.scenarios.toml_file import TomlFile
+from opfor.scenarios.toml_file import TomlFile, value_at
 
 LatLon = tuple[Annotated[float, Field(ge=-90, le=90)], FiniteFloat]
 Step = Annotated[str, Field(pattern=r"^\w{1,50}$")] | Annotated[int, Field(ge=0)]
@@ -32,15 +32,6 @@ def changed(file: TomlFile, setting: Setting, changes: list[Change]) -> str:
     for change in changes:
         editor.apply(change)
     return editor.file.text
-
-
-def value_at(table: Any, place: Place) -> Any:
-    for step in place:
-        try:
-            table = table[step]
-        except (KeyError, IndexError, TypeError):
-            return None
-    return table
 
 
 def tables_in(data: dict[str, Any]) -> list[tuple[Place, dict[str, Any]]]:
@@ -98,8 +89,7 @@ class _Editor:
         if not isinstance(before, str):
             return [round(each) for each in on_map]
         ((lat, lon),) = self._setting.in_degrees(on_map)
-        lon = (lon + 180) % 360 - 180
-        return f"{abs(lat):.5f}{'NS'[lat < 0]},{abs(lon):.5f}{'EW'[lon < 0]}"
+        return Degrees(lat, (lon + 180) % 360 - 180).text(5)
 
     def _follow_a_renaming(self, old: str, new: Any) -> None:
         tables = tables_in(self.file.data)

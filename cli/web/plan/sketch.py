@@ -11,7 +11,7 @@ from opfor.bridge.dis import names
 from opfor.cli.web.plan.changes import tables_in
 from opfor.cli.web.plan.fields import Field, Table, fields_of, unwanted_keys
 from opfor.cli.web.plan.setting import Setting
-from opfor.scenarios.formations import form_up
+from opfor.scenarios.formations import form_up, spacing_of
 from opfor.scenarios.schema.base import Place, tidy_word
 from opfor.scenarios.schema.units import FORCE_NUMBERS, Group
 from opfor.viewer.symbols import symbol_code
@@ -94,7 +94,7 @@ def _units(table: Table, index: int, setting: Setting) -> Table:
         {key: table[key] for key in table.keys() - {"at", "route_m"}} | here._asdict()
     )
     unit_type = setting.unit_types.get(group.type, setting.unit_types["land"])
-    spacing_m = group.spacing_m or 1.5 * unit_type.repulsion_radius_m
+    spacing_m = spacing_of(group, unit_type)
     places, headings_rad = (
         each[:: group.count // _MOST_DRAWN + 1] for each in form_up(group, index, spacing_m)
     )

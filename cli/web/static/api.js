@@ -105,5 +105,3 @@ export async function insist(ask) {
     }
   }
 }
-
-export { symbolUrl } from "./sprites.js";

@@ -1,5 +1,6 @@
 // The instructor's panel: choose groups, then an order, then its places on the map.
 
+import { say } from "./answer.js";
 import { Checkpoints } from "./checkpoints.js";
 import { duration } from "./clock.js";
 import { getSituation, redeemTicket, Refusal, sendOrder } from "./desk.js";
@@ -7,7 +8,6 @@ import { byId, element, setChildren, setText } from "./dom.js";
 import { Draft, needsPlaces } from "./draft.js";
 
 const LOG_SHOWN = 200;
-const ANSWER_MS = 8000;
 
 const keyOf = (exercise, id) => id.split(":").reduce((key, part) => (key << 16n) | BigInt(part), BigInt(exercise));
 const once = (action) => (event) => void (event.detail < 2 && action()); // for a double click too
@@ -38,7 +38,6 @@ export class Orders {
   #unit = null; // the number of the unit that was picked on the map
   #checkpoints = new Checkpoints((order) => this.#give({ ...order, group: [] }));
   #logged = 0;
-  #answerTimer = null;
   #unanswered = new Set(); // orders, as JSON
 
   constructor(map) {
@@ -198,7 +197,7 @@ export class Orders {
   /** Places that have been clicked go with the new order, if they can. */
   #draw(verb) {
     if (this.draft && !this.draft.suits(verb)) {
-      return this.#answer({ refused: true, text: `Give or cancel the order to ${this.draft.verb} first.` });
+      return say(`Give or cancel the order to ${this.draft.verb} first.`, true);
     }
     this.#begin(Object.assign(this.draft ?? new Draft(verb), { verb }));
   }
@@ -238,13 +237,6 @@ export class Orders {
     this.#unanswered.delete(sent);
     // A refused route can be mended, and one that is half drawn outlives any other order.
     if (order.places_deg ? !answer.refused : !this.draft?.places.length) this.#begin(null);
-    this.#answer(answer);
-  }
-
-  #answer(answer) {
-    setText("answer", answer.text);
-    byId("answer").className = answer.refused ? "refused" : "";
-    clearTimeout(this.#answerTimer);
-    this.#answerTimer = setTimeout(() => setText("answer", ""), ANSWER_MS);
+    say(answer.text, answer.refused);
   }
 }

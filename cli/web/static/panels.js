@@ -1,9 +1,9 @@
 // The text around the map.
 
-import { symbolUrl } from "./api.js";
 import { byId, count, element, setChildren, setText } from "./dom.js";
 import { forceItem } from "./forces.js";
 import { formatDegrees } from "./graticule.js";
+import { symbolUrl } from "./sprites.js";
 
 export const timeOfDay = (timeS) => new Date((timeS % 86400) * 1000).toISOString().slice(11, 19);
 

@@ -1,11 +1,8 @@
 // Standing orders, the order being drafted and the selected unit's target, on the canvas.
 
 import { colours, font, remPx } from "./theme.js";
-import { worldX, worldY } from "./view.js";
 
 const METRES_PER_DEGREE = 111_195;
-
-const pixel = (view, [lat, lon]) => [view.x(worldX(lon)), view.y(worldY(lat))];
 
 function trace(context, points, closed = false) {
   context.beginPath();
@@ -16,18 +13,18 @@ function trace(context, points, closed = false) {
 
 function drawPlan(context, view, plan, starts, colour) {
   context.strokeStyle = context.fillStyle = colour;
-  const route = plan.route_deg.map((place) => pixel(view, place));
-  const centre = plan.area_deg && pixel(view, plan.area_deg);
+  const route = plan.route_deg.map((place) => view.pixel(place));
+  const centre = plan.area_deg && view.pixel(plan.area_deg);
   context.setLineDash([2, 6]);
   for (const start of route.length || centre ? starts : []) {
-    trace(context, [pixel(view, start), centre ?? route[0]]);
+    trace(context, [view.pixel(start), centre ?? route[0]]);
   }
   context.setLineDash([9, 5]);
   trace(context, route, plan.order === "patrol" && route.length > 2);
   for (const [x, y] of centre ? [centre] : route) context.fillRect(x - 3.5, y - 3.5, 7, 7);
   if (!centre) return;
   const [lat, lon] = plan.area_deg;
-  const radiusPx = centre[1] - pixel(view, [lat + plan.radius_m / METRES_PER_DEGREE, lon])[1];
+  const radiusPx = centre[1] - view.pixel([lat + plan.radius_m / METRES_PER_DEGREE, lon])[1];
   context.beginPath();
   context.arc(...centre, radiusPx, 0, 2 * Math.PI);
   context.stroke();
@@ -42,12 +39,12 @@ export function drawOutline(context, view, { corners_deg: cornersDeg, objective 
   context.save();
   context.strokeStyle = colours.muted;
   context.globalAlpha = 0.5;
-  trace(context, cornersDeg.map((place) => pixel(view, place)), true);
+  trace(context, cornersDeg.map((place) => view.pixel(place)), true);
   if (objective) {
     Object.assign(context, { globalAlpha: 1, lineWidth: 2, font: font(remPx(), 600), textAlign: "center" });
     drawPlan(context, view, { ...objective, route_deg: [] }, [], colours.good);
     const [lat, lon] = objective.area_deg;
-    const [x, y] = pixel(view, [lat - objective.radius_m / METRES_PER_DEGREE, lon]);
+    const [x, y] = view.pixel([lat - objective.radius_m / METRES_PER_DEGREE, lon]);
     context.fillText("Objective", x, y + 1.2 * remPx());
   }
   context.restore();
@@ -79,7 +76,7 @@ export function drawPlans(context, scene, { situation, chosen, draft, isChosen }
   context.lineWidth = 1;
   context.strokeStyle = colours.muted;
   context.globalAlpha = draft ? 0.9 : 0.35;
-  trace(context, situation.corners_deg.map((place) => pixel(view, place)), true);
+  trace(context, situation.corners_deg.map((place) => view.pixel(place)), true);
 
   context.lineWidth = 2;
   for (const group of situation.groups.filter(({ alive }) => alive)) {

@@ -1,18 +1,16 @@
 // Lines of fire and the bursts of detonations, fading with age.
 
 import { colours } from "./theme.js";
-import { worldX, worldY } from "./view.js";
 
 export const SHOT_LIFE_S = 2.5;
 
 export function drawShots(context, { frame, view, symbolPx }, timeS, speed) {
-  const pixel = ([lat, lon]) => [view.x(worldX(lon)), view.y(worldY(lat))];
   context.save();
   context.lineCap = "round";
   for (const shot of frame.shots) {
     const age = (timeS - shot.time_s) / (SHOT_LIFE_S * Math.max(1, speed));
     if (age < 0 || age > 1 || !shot.place) continue;
-    const [x, y] = pixel(shot.place);
+    const [x, y] = view.pixel(shot.place);
     context.globalAlpha = 1 - age;
     context.beginPath();
     if (shot.detonation) {
@@ -26,7 +24,7 @@ export function drawShots(context, { frame, view, symbolPx }, timeS, speed) {
       context.strokeStyle = context.fillStyle = colours[shot.side];
       context.lineWidth = 1.5;
       context.moveTo(x, y);
-      const [endX, endY] = pixel(shot.aim ?? shot.place);
+      const [endX, endY] = view.pixel(shot.aim ?? shot.place);
       context.lineTo(endX, endY);
       context.stroke();
       // A bright round runs down the line, to show who fired at whom.

@@ -68,6 +68,10 @@ export class View {
     return (worldY - this.centreY) * this.scale + this.height / 2;
   }
 
+  pixel([lat, lon]) {
+    return [this.x(worldX(lon)), this.y(worldY(lat))];
+  }
+
   holds(x, y, marginPx) {
     return x > -marginPx && y > -marginPx && x < this.width + marginPx && y < this.height + marginPx;
   }

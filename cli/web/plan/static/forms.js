@@ -1,7 +1,8 @@
 // The form of the selected table, made from the fields that fields.py finds in the schema.
 
+import { say } from "./answer.js";
 import { byId, element } from "./dom.js";
-import { samePlace, say } from "./session.js";
+import { samePlace } from "./session.js";
 import { BLANKS, groupName, labelOf, listed, MEANINGS, scaleOf, unitOf } from "./words.js";
 
 // Behind "More", unless they are set or at fault.

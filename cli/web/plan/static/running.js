@@ -1,9 +1,10 @@
 // What is done with a plan: a trial battle, evolve, inject and review.
 
+import { say } from "./answer.js";
 import { post } from "./desk.js";
 import { byId, element, setChildren, setText } from "./dom.js";
 import { marker } from "./handles.js";
-import { say, sayWhyNot } from "./session.js";
+import { sayWhyNot } from "./session.js";
 import { colours } from "./theme.js";
 
 const points = (share) => (100 * share).toFixed(0);

@@ -1,22 +1,11 @@
 // The plan as the server has it, and the one queue by which it is changed. planner.py answers.
 
+import { say } from "./answer.js";
 import { post, Refusal } from "./desk.js";
-import { byId, setText } from "./dom.js";
 
-const ANSWER_MS = 8000;
 const PATIENCE_MS = 60_000;
 
 export const samePlace = (one, other) => String(one) === String(other);
-
-let answerTimer = null;
-
-/** A sentence over the map, for a few seconds. */
-export function say(text, refused = false) {
-  setText("answer", text);
-  byId("answer").className = refused ? "refused" : "";
-  clearTimeout(answerTimer);
-  answerTimer = setTimeout(() => setText("answer", ""), ANSWER_MS);
-}
 
 export const sayWhyNot = (error) => say(error instanceof Refusal ? error.message : "opfor plan did not answer.", true);
 

@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opfor.cli.web.plan.changes import value_at
 from opfor.cli.web.plan.toml_edit import with_value
-from opfor.scenarios.toml_file import TomlFile
+from opfor.scenarios.toml_file import TomlFile, value_at
 
 TYPED = '''# Range 4, by day
 Format = 1

@@ -1,7 +1,5 @@
 """Writes TOML with a remark beside each value."""
 
-import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -25,12 +23,6 @@ def table_text(heading: str, table: Table) -> str:
     column = max(lengths, default=0)
     noted = [f"{line:<{column}}  # {note}" if note else line for line, note in lines]
     return "\n".join([heading, *noted])
-
-
-def three_figures(value: float, rounding: Callable[[float], int] = round) -> float:
-    """A positive value, rounded to three significant figures."""
-    places = 2 - math.floor(math.log10(value))
-    return float(round(rounding(round(value * 10**places, 3)) / 10**places, places))
 
 
 def _assignment(key: str, value: Any) -> str:
