@@ -5,21 +5,19 @@ of each named track follow those of the one before.
 """
 
 import io
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from opfor.bridge.array_files import MAX_BYTES, read_array_file
 from opfor.errors import suggest
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.schema.base import Place
 from opfor.scenarios.schema.skirmish import Skirmish
 
 FORMAT = 1
-MAX_BYTES = 500_000_000  # unpacked
 _LARGEST_VALUE = 1e7
 
 # Times count from the unit's arrival and places from its start, so a track moves with its group.
@@ -57,7 +55,7 @@ def read_tracks(scenario: Scenario[Skirmish]) -> Tracks:
     except _OtherFormat:
         cause = f"is not in format {FORMAT}, which this opfor reads. Upgrade."
         raise scenario.file.error(place, cause) from None
-    except (ValueError, KeyError, EOFError, MemoryError, RuntimeError, *_ARCHIVE_ERRORS):
+    except (ValueError, KeyError):
         cause = f"is damaged, or is not a tracks file of up to {MAX_BYTES:,} bytes."
         advice = "Make it again with `opfor scenario from-capture`."
         raise scenario.file.error(place, f"{cause} {advice}") from None
@@ -73,27 +71,16 @@ def read_tracks(scenario: Scenario[Skirmish]) -> Tracks:
     return tracks
 
 
-_ARCHIVE_ERRORS = zipfile.BadZipFile, zlib.error
-
-
 class _OtherFormat(Exception):
     pass
 
 
 def _unpack(path: Path) -> Tracks:
-    if not 0 < path.stat().st_size <= MAX_BYTES:  # zipfile would read a device for ever
-        raise ValueError
-    with zipfile.ZipFile(path) as archive:
+    arrays = read_array_file(path)
+    if arrays["format"].tolist() != FORMAT:
+        raise _OtherFormat
+    names, lengths, points = arrays["names"], arrays["lengths"], arrays["points"]
 
-        def array(name: str) -> Any:
-            with archive.open(f"{name}.npy") as member:
-                return np.load(member, allow_pickle=False)
-
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise ValueError
-        if array("format").tolist() != FORMAT:
-            raise _OtherFormat
-        names, lengths, points = array("names"), array("lengths"), array("points")
     # Kernels check no bounds, so everything that they rely on is checked here.
     is_sound = (
         (names.dtype.kind, lengths.dtype.kind, points.dtype) == ("U", "i", POINT)

@@ -13,6 +13,7 @@ MAX_BYTES = 200_000_000
 MAX_LINES = 2_000_000
 MAX_COLUMNS = 5_001  # one may number the rows
 
+_LARGEST = 1e30  # beyond it are marks for voids, whose sums would overflow
 _FILLED_LINE = re.compile(r'[^\s,;"].*')  # from its first value; spreadsheets save empty rows too
 _NUMBER = re.compile(r"(?:^|\t)\W*\d")
 # Heights are below 10,000 m, so only one digit can stand before a mark of thousands.
@@ -52,6 +53,7 @@ def read_number_table(path: Path) -> NumberTable:
         numbers = np.loadtxt(plain, delimiter="\t", comments=None, ndmin=2)
     except ValueError:
         numbers = np.array([_numbers_or_nan(line.split("\t")) for line in plain])
+    numbers[np.abs(numbers) > _LARGEST] = np.nan
     return NumberTable(names, numbers, lines, line_numbers)
 
 

@@ -4,21 +4,24 @@ import contextlib
 import hashlib
 import os
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import platformdirs
+from numpy.typing import NDArray
 
-from opfor.scenarios.terrain.ground import Ground
+from opfor.bridge.array_files import read_array_file
+from opfor.scenarios.schema.terrain import FARTHEST_M
+from opfor.scenarios.terrain.ground import Cover, Ground
 from opfor.scenarios.terrain.sources import Source
 
 MAX_CACHE_BYTES = 1_000_000_000
 
-UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error)
+UNREADABLE = (OSError, ValueError, KeyError)
 _SIDECARS = (".prj", ".xml", ".tfw", ".tifw", ".tiffw", ".wld", ".tab", ".aux")
 
 
@@ -30,11 +33,30 @@ def _save(ground: Ground, path: Path) -> None:
 
 
 def load_ground(path: Path) -> Ground:
-    with np.load(path) as file:
-        east_m, north_m, notes = (
-            tuple(file[key].tolist()) for key in ("east_m", "north_m", "notes")
-        )
-        return Ground(east_m, north_m, file["heights_m"], file["cover"], notes)
+    """Raises one of `UNREADABLE`. Kernels check no bounds, so all they rely on is checked here."""
+    arrays = read_array_file(path)
+    east_m, north_m, heights_m, cover, notes = (arrays[each.name] for each in fields(Ground))
+    is_sound = (
+        heights_m.dtype == np.float32
+        and cover.dtype == np.uint8
+        and heights_m.shape == cover.shape
+        and cover.ndim == 2
+        and cover.max() < len(Cover)
+        and (np.abs(heights_m) <= FARTHEST_M).all()
+        and all(map(_is_span, (east_m, north_m)))
+        and notes.ndim == 1
+        and (notes.dtype.kind == "U" or not len(notes))
+    )
+    if not is_sound:
+        raise ValueError
+    return Ground(
+        tuple(east_m.tolist()), tuple(north_m.tolist()), heights_m, cover, tuple(notes.tolist())
+    )
+
+
+def _is_span(edges_m: NDArray[Any]) -> bool:
+    is_pair = edges_m.shape == (2,) and edges_m.dtype.kind in "if"
+    return is_pair and bool(-FARTHEST_M <= edges_m[0] < edges_m[1] <= FARTHEST_M)
 
 
 def cached(recipe: str, sources: Sequence[Source], prepare: Callable[[], Ground]) -> Ground:

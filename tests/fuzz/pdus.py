@@ -1,4 +1,4 @@
-"""Datagrams through decoding, the entity table, the monitor, the doctor, replay and the exports.
+"""Datagrams through decoding, the entity table, the monitor, the doctor and all that reads them.
 
 An input is datagrams with `SEPARATOR` between. Each starts with a byte that says how long after
 the last it came, from which host, whether it was cut, and whether it ends a batch.
@@ -6,22 +6,33 @@ the last it came, from which host, whether it was cut, and whether it ends a bat
 
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 
 from opfor.bridge.datagrams import Datagrams, pack_address
+from opfor.bridge.dis.comments import comment_pdu, read_comments
 from opfor.bridge.dis.decode import decode
+from opfor.bridge.dis.map_frame import MapFrame
 from opfor.bridge.doctor.doctor import Doctor
+from opfor.bridge.exercise.member import Member
+from opfor.bridge.exercise.publisher import Roster
 from opfor.bridge.export import acmi, csv, geojson, kml
 from opfor.bridge.monitor.describe import describe_pdus
 from opfor.bridge.monitor.summary import Monitor
+from opfor.bridge.recording.entities import read_recording
 from opfor.bridge.replay.rewrite import Rewriter
 from opfor.bridge.traffic.arrays import array_batches
+from opfor.bridge.traffic.filters import EVERYTHING
 from opfor.bridge.traffic.pieces import join, split
 from opfor.bridge.traffic.source import open_source
+from opfor.cgf.drivers.live.inject import membership_for
+from opfor.review.recorded import as_playback
+from opfor.scenarios.schema.dis import DisSettings
+from opfor.viewer.packing import pack_points, pack_shots
+from opfor.viewer.tallies import Tallies
 from tests.fuzz.edges import REALS, WHOLES, with_edges
 
 MAX_BYTES = 4096
@@ -33,6 +44,7 @@ _OTHER_HOST, _CUT, _ENDS_BATCH = 8, 16, 32
 
 
 def seeds(shared):
+    yield b"\2" + comment_pdu("Bookmark: contact", (1, 2), 0, exercise=1, version=7)
     for path in sorted((shared / "dis-corpus/pdus").iterdir()):
         yield b"\2" + path.read_bytes()
     for path in sorted([*shared.glob("captures/faults/*.pcap"), *shared.glob("dis-corpus/pcap/*")]):
@@ -88,6 +100,30 @@ def _replay(batches):
         assert (sent.length == pieces.datagrams.length).all()
 
 
+def _take_part(batches):
+    ours = membership_for(DisSettings(max_remote_entities=4), "opposing")
+    roster = Roster(np.array([1]), np.array([2]), np.array([0]), np.array([b"RED"]))
+    member = Member(replace(ours, exercise=_exercise(batches)), MapFrame(35.3, -116.6), roster)
+    for pdus in batches:
+        member.hear(pdus.datagrams, now_s := pdus.datagrams.time_s.max(initial=1.8e9))
+        member.remote.bearings.now_deg(member.remote.active_rows(), now_s)
+        member.management.due(now_s)
+
+
+def _exercise(batches):
+    return next((int(pdus.header["exercise"][0]) for pdus in batches if len(pdus)), 1)
+
+
+def _review(batches):
+    for pdus in batches:
+        assert all(text for _, _, text in read_comments(pdus))
+    recording = read_recording(SimpleNamespace(pdus=lambda: batches, notes=[]), EVERYTHING)
+    if recording.entities:
+        playback, _ = as_playback(recording, 1.8e9, 1.8e9 + 60, [])
+        Tallies(playback).hit_rates()
+        json.dumps([pack_points(playback), pack_shots(playback)])
+
+
 def _export(write, check=str):
     def export(batches):
         write(array_batches(SimpleNamespace(pdus=lambda: batches)), out := io.StringIO())
@@ -103,6 +139,8 @@ def _is_json(text):
 _LESS_OFTEN = [
     _describe,
     _replay,
+    _take_part,
+    _review,
     _export(acmi.write),
     _export(csv.write_states),
     _export(csv.write_shots),

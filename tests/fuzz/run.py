@@ -1,4 +1,4 @@
-"""Fuzzes one parser with atheris: `python -m tests.fuzz.run pdus|captures|lockstep|msdl|rules`.
+"""Fuzzes one parser with atheris: `python -m tests.fuzz.run PARSER`.
 
 Any exception or warning is a finding, and so is an input that takes 20 s or 2 GB. It is saved in
 the corpus folder. Options that are not listed here go to libFuzzer.
@@ -6,6 +6,7 @@ the corpus folder. Options that are not listed here go to libFuzzer.
 
 import argparse
 import importlib
+import logging
 import os
 import pkgutil
 import random
@@ -20,25 +21,36 @@ from atheris.import_hook import HookManager
 
 import opfor
 
-_COMPILED = ("opfor.cgf.skirmish.adapters.lockstep.copying",)  # numba cannot read traced bytecode
-_TRACED = (
-    "opfor.bridge",
-    "opfor.cgf.drivers.lockstep",
-    "opfor.scenarios.from_msdl",
-    "opfor.cgf.skirmish.tactics.sentences",
-)
+# The modules whose branches guide each. None may hold a kernel: numba cannot read traced bytecode.
+_TRACED = {
+    "captures": ["bridge"],
+    "checkpoints": ["cgf.drivers.live.checkpoints", "cgf.skirmish.adapters.live.saving"],
+    "controllers": ["scenarios.toml_file", "cgf.controller", "cgf.skirmish.controllers.tactics"],
+    "features": ["scenarios.terrain"],
+    "grounds": ["scenarios.terrain", "bridge.array_files"],
+    "heights": ["scenarios.terrain"],
+    "lockstep": ["bridge", "cgf.drivers.lockstep"],
+    "msdl": ["scenarios.from_msdl"],
+    "orders": ["cgf.drivers.live.orders", "cgf.skirmish.orders.live.order_handler"],
+    "pdus": ["bridge", "review"],
+    "places": ["scenarios.places", "scenarios.mgrs"],
+    "plans": ["cli.web.plan"],
+    "rules": ["cgf.skirmish.tactics.sentences"],
+    "scenarios": ["scenarios"],
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parser", choices=["pdus", "captures", "lockstep", "msdl", "rules"])
+    parser.add_argument("parser", choices=_TRACED)
     parser.add_argument("--cpu-seconds", type=float, default=600)
     parser.add_argument("--shared", type=Path, default=os.environ.get("OPFOR_SHARED", "../shared"))
     parser.add_argument("--corpus", type=Path, help="a folder to keep inputs in between runs")
     options, for_libfuzzer = parser.parse_known_args()
 
     modules = (module.name for module in pkgutil.walk_packages(opfor.__path__, "opfor."))
-    untraced = [name for name in modules if name in _COMPILED or not name.startswith(_TRACED)]
+    traced = tuple(f"opfor.{name}" for name in _TRACED[options.parser])
+    untraced = [name for name in modules if not name.startswith(traced)]
     corpus = options.corpus or Path(tempfile.mkdtemp(prefix="opfor-fuzz-"))
     corpus.mkdir(parents=True, exist_ok=True)
     # Branches only: atheris 3.0 never frees a traced comparison's result, and ours are arrays.
@@ -48,6 +60,7 @@ def main():
             (corpus / f"seed-{number}").write_bytes(seed)
 
     warnings.simplefilter("error")
+    logging.disable()  # notes on scenarios
     began_s, runs = time.process_time(), 0
 
     def run(data):

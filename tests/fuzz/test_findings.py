@@ -1,5 +1,6 @@
 """What fuzzing and the specifications showed to be wrong, each as a small input."""
 
+import io
 import struct
 import subprocess
 
@@ -11,8 +12,13 @@ from opfor.bridge.datagrams import LAST_TIME_S
 from opfor.bridge.dis.encode import blank
 from opfor.bridge.export.formats import export
 from opfor.bridge.traffic.source import open_source
+from opfor.cgf.drivers.live.checkpoints.checkpoint import read_checkpoint
+from opfor.cli.web.plan.changes import Change
 from opfor.errors import OpforError
-from tests.fuzz import lockstep
+from opfor.scenarios.terrain.height_grid import read_height_grid
+from opfor.scenarios.terrain.store import UNREADABLE, load_ground
+from tests.fuzz import checkpoints, grounds, lockstep, plans
+from tests.fuzz.battle import fresh_battle
 from tests.support import need_program
 
 UDP = struct.pack(">4H", 3000, 3000, 152, 0) + blank(1, 1).tobytes()
@@ -94,3 +100,64 @@ def test_a_wrong_lockstep_message_is_named(kind, change, words):
     wrong = msgpack.packb(messages[turn] | change(messages[turn]))
     with pytest.raises(OpforError, match=words):
         lockstep.converse(1, {turn: wrong})
+
+
+def changed_archive(archive, **changes):
+    with np.load(io.BytesIO(archive)) as arrays:
+        changes = {name: change(arrays[name]) for name, change in changes.items()}
+        np.savez(file := io.BytesIO(), **dict(arrays) | changes)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"cover": lambda cover: cover[:1]},
+        {"cover": lambda cover: cover + 5},
+        {"heights_m": lambda heights_m: heights_m * np.float32("nan")},
+        {"heights_m": np.ravel, "cover": np.ravel},
+        {"east_m": np.flip},
+        {"notes": np.atleast_2d},
+    ],
+)
+def test_kept_ground_that_kernels_could_not_walk_is_unreadable(tmp_path, changes):
+    (path := tmp_path / "ground.npz").write_bytes(sound := next(grounds.seeds(None)))
+    assert load_ground(path).notes == ("Voids.",)
+    path.write_bytes(changed_archive(sound, **changes))
+    with pytest.raises(UNREADABLE):
+        load_ground(path)
+
+
+@pytest.mark.parametrize(("at", "byte"), [(8, 1), (10, 99), (10, 12)])
+def test_kept_ground_with_a_damaged_directory_is_unreadable(tmp_path, at, byte):
+    """It seems to be encrypted, or packed by another method."""
+    archive = bytearray(next(grounds.seeds(None)))
+    archive[archive.index(b"PK\1\2") + at] = byte
+    (path := tmp_path / "ground.npz").write_bytes(archive)
+    with pytest.raises(UNREADABLE):
+        load_ground(path)
+
+
+def test_a_checkpoint_with_a_route_beyond_any_map_is_damaged(tmp_path):
+    archive = changed_archive(
+        next(checkpoints.seeds(None)), routes_m=lambda routes_m: routes_m + 1e200
+    )
+    (path := tmp_path / "saved").write_bytes(archive)
+    with pytest.raises(OpforError, match="is damaged"):
+        fresh_battle().keeper.restore(read_checkpoint(path), path, "command")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("void", ["-1.79769e308", "inf"])
+def test_a_vast_number_among_heights_is_named(tmp_path, void):
+    (path := tmp_path / "grid.csv").write_text(f"700,720,725\n{void},730,725\n{void},700,741\n")
+    with pytest.raises(ValueError, match=f"line 2 holds '{void}' in column 1"):
+        read_height_grid(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plan_with_a_place_beyond_any_map_is_still_drawn():
+    drawn = plans.sketch_after([Change(place=("orders", 1, "area", "north_m"), value=1.7e308)])
+    shapes = {item["place"]: item["shapes"] for item in drawn["items"]}
+    assert shapes["orders", 0]
+    assert not shapes["orders", 1]

@@ -19,6 +19,7 @@ from opfor.scenarios.terrain.prepare import prepare_ground
 from opfor.scenarios.toml_file import TomlFile
 
 PRESET = "modern"  # whose types are offered to a scenario that has no preset
+_FAR_M = 1e9  # nothing further can be drawn
 
 
 class Setting:
@@ -56,7 +57,7 @@ class Setting:
             written = written.get("at") or [written.get(key) for key in Metres._fields]
         match written:
             case [int() | float() as east_m, int() | float() as north_m]:
-                return Metres(east_m, north_m) if np.isfinite([east_m, north_m]).all() else None
+                return Metres(east_m, north_m) if abs(east_m) + abs(north_m) < _FAR_M else None
             case str():
                 try:
                     return self.on_map(parse_degrees(written))

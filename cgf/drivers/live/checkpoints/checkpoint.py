@@ -6,7 +6,6 @@ JSON in UTF-8, and the rest are the world's own.
 
 import os
 import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Protocol, runtime_checkable
@@ -15,14 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter
 
+from opfor.bridge.array_files import MAX_BYTES, read_array_file
 from opfor.bridge.overwriting import written_whole
 from opfor.errors import OpforError
 
 FORMAT = 1
-MAX_BYTES = 500_000_000  # unpacked
 # What bad contents can raise, in reading them or in putting them to use.
 DAMAGE = ValueError, KeyError, IndexError, TypeError, OverflowError
-_BAD_ARCHIVE = zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError
 
 
 @dataclass(frozen=True)
@@ -93,30 +91,17 @@ def write_checkpoint(checkpoint: Checkpoint, path: Path, overwrite: bool) -> Non
 
 def read_checkpoint(path: Path) -> Checkpoint:
     try:
-        arrays = _unpack(path)
+        arrays = read_array_file(path)
         if arrays.pop("format").tolist() != FORMAT:
             raise OpforError(f"{path}: is not in format {FORMAT}, which this opfor reads. Upgrade.")
         heading = _HEADING.validate_json(arrays.pop("heading").tobytes())
         facts = _FACTS.validate_json(arrays.pop("facts").tobytes())
     except OSError as error:
         raise OpforError(f"{path}: cannot be read: {error.strerror}.") from None
-    except (*DAMAGE, *_BAD_ARCHIVE):
+    except DAMAGE:
         raise damaged(path) from None
     return Checkpoint(heading, State(facts, arrays))
 
 
 def damaged(path: Path) -> OpforError:
     return OpforError(f"{path}: is damaged, or is not a checkpoint of up to {MAX_BYTES:,} bytes.")
-
-
-def _unpack(path: Path) -> dict[str, NDArray[Any]]:
-    if not 0 < path.stat().st_size <= MAX_BYTES:  # zipfile would read a device for ever
-        raise ValueError
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise ValueError
-        arrays = {}
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                arrays[name.removesuffix(".npy")] = np.asarray(np.load(member, allow_pickle=False))
-        return arrays

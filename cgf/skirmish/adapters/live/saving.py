@@ -23,6 +23,7 @@ from opfor.scenarios.schema.skirmish import Skirmish
 Columns = dict[str, NDArray[Any]]
 
 _BOUNDS = ("first", "end", "limit")  # of a side's slots
+_FAR_M = 1e30  # well within the 32 bits that kernels give a place
 
 
 def digest_of(scenario: Skirmish) -> str:
@@ -56,7 +57,7 @@ def restore_battle(battle: Stepper, slots: Indices, state: State) -> None:
     """Into a battle that has just been started."""
     routes_m, settings = state.arrays["routes_m"], state.arrays["settings"]
     if len(routes_m) < battle.field.written.route_end.max() or not (
-        np.isfinite(routes_m).all() and np.isfinite(settings).all()
+        (np.abs(routes_m) < _FAR_M).all() and np.isfinite(settings).all()
     ):
         raise ValueError
     chosen = _columns(state, "choices")
