@@ -62,6 +62,8 @@ from opfor.jit.lanes import (
 NEAR_ROWS = 2 * LANES
 _LINE = 16  # values in a cache line
 
+_RENAMING: set[str] = set()
+
 Columns = tuple[tuple[str, Any], ...]
 
 
@@ -73,8 +75,13 @@ class Table:
     constants: ClassVar[frozenset[str]] = frozenset()
     _numba_type_: ClassVar[Any]
 
-    def __init_subclass__(cls, by_rows: bool = False, constant: bool = False) -> None:
-        """`by_rows` keeps each row's values together, for a table that has no use for blocks."""
+    def __init_subclass__(
+        cls, by_rows: bool = False, constant: bool = False, renames: bool = False
+    ) -> None:
+        """`by_rows` keeps each row's values together, for a table that has no use for blocks.
+        `renames` is for one that shows another's columns under other names."""
+        if renames:
+            _RENAMING.add(cls.__name__)
         hints = {n: get_args(h) for n, h in get_type_hints(cls, include_extras=True).items()}
         cls.marked = {name: hint[2:] for name, hint in hints.items() if len(hint) >= 2}
         cls.columns = tuple((name, hints[name][1]) for name in cls.marked)
@@ -103,6 +110,8 @@ class Table:
     @classmethod
     def sharing(cls, source: "Table", renamed: Mapping[str, str]) -> Self:
         """A table with no memory of its own: its columns are the source's, some by other names."""
+        if renamed and cls.__name__ not in _RENAMING:
+            raise TypeError(f"{cls.__name__} does not say that it renames columns")
         table, names = cls.__new__(cls), {name: renamed.get(name, name) for name in cls.names()}
         table.__dict__ |= {name: getattr(source, its) for name, its in names.items()}
         table.starts = source.starts[[source.names().index(its) for its in names.values()]]
@@ -221,8 +230,27 @@ class _ColumnTypes(AttributeTemplate):  # type: ignore[misc]
         return self.generic_resolve(table, name)
 
 
+def _touching(access: Any, *kinds: str) -> Any:
+    """Tell LLVM what a load or store touches. Each kind lies within the one before it.
+
+    Otherwise it takes every store to change every column, and where they all start.
+    """
+    add, zero = access.module.add_metadata, ir.IntType(64)(0)
+    kind = add(["table"])
+    for name in kinds:
+        kind = add([name, kind, zero])
+    access.set_metadata("tbaa", add([kind, kind, zero]))
+    return access
+
+
+def _kinds(table: TableType, name: str) -> tuple[str, ...]:
+    is_renamed = table.view == "tile" or table.table in _RENAMING
+    return ("values",) if is_renamed else ("values", name)
+
+
 def _cell(builder: Any, view: Any, column: Any) -> Any:
-    return builder.gep(builder.load(builder.gep(view.starts, [column])), [view.offset])
+    start = _touching(builder.load(builder.gep(view.starts, [column])), "starts")
+    return builder.gep(start, [view.offset])
 
 
 def _column(context: Any, builder: Any, table: TableType, value: Any, name: str) -> Any:
@@ -243,7 +271,7 @@ def _column(context: Any, builder: Any, table: TableType, value: Any, name: str)
 def _read(context: Any, builder: Any, table: TableType, value: Any, name: str) -> Any:
     element, pointer = _column(context, builder, table, value, name)
     if table.view != "scattered":
-        return builder.load(pointer, align=4)
+        return _touching(builder.load(pointer, align=4), *_kinds(table, name))
     rows = context.make_helper(builder, table, value).rows
     result = cgutils.alloca_once(builder, vector_type(LaneType(element)))
     are_near = builder.icmp_unsigned("<", rows, rows.type([NEAR_ROWS] * LANES))
@@ -290,7 +318,8 @@ def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -
     table = signature.args[0]
     if table.view == "scattered" or name not in table.writable:
         raise TypeError(f"{table.table}.{name} is read only here")
-    builder.store(values[1], _column(context, builder, table, values[0], name)[1], align=4)
+    pointer = _column(context, builder, table, values[0], name)[1]
+    _touching(builder.store(values[1], pointer, align=4), *_kinds(table, name))
 
 
 @lower_cast(types.Number, LaneType)  # type: ignore[untyped-decorator]
@@ -356,7 +385,7 @@ first_row: Callable[[Table], int] = intrinsic(_first_row)  # where a block start
 lane_row: Callable[[T, int], T] = intrinsic(_lane_row)  # one of a block's own rows
 
 
-class Cell(Table):
+class Cell(Table, renames=True):
     value: Ints
 
 

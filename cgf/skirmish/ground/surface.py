@@ -1,5 +1,7 @@
 """The height, slope and cover of the ground. Past the map's edge, they are those of the edge."""
 
+from typing import Any
+
 import numpy as np
 
 from opfor.cgf.skirmish.ground.tables import Land
@@ -17,10 +19,7 @@ def height_m(land: Land, east_m: Floats, north_m: Floats) -> Floats:
     if land.lie[0].post_columns == 1:
         return floats(land.posts[0].up_m)
     south_west, eastward, northward = _cell(land, east_m, north_m)
-    south_m, north_m = _corners_m(land, south_west)
-    return blend(
-        blend(south_m[0], south_m[1], eastward), blend(north_m[0], north_m[1], eastward), northward
-    )
+    return _within(*_corners_m(land, south_west), eastward, northward)
 
 
 @inline
@@ -48,9 +47,14 @@ def cover_at(land: Land, east_m: Floats, north_m: Floats) -> Ints:
 
 @inline
 def one_height_m(land: Land, east_m: Number, north_m: Number) -> np.float32:
-    return np.float32(
-        lane(height_m(land, floats(np.float32(east_m)), floats(np.float32(north_m))), 0)
-    )
+    posts, columns = land.posts, land.lie[0].post_columns
+    if columns == 1:
+        return np.float32(posts[0].up_m)
+    cell = _cell(land, floats(np.float32(east_m)), floats(np.float32(north_m)))
+    south = lane(cell[0], 0)
+    south_m = posts[south].up_m, posts[south + 1].up_m
+    north_m = posts[south + columns].up_m, posts[south + columns + 1].up_m
+    return np.float32(_within(south_m, north_m, lane(cell[1], 0), lane(cell[2], 0)))
 
 
 @inline
@@ -69,6 +73,13 @@ def one_cover_at(land: Land, east_m: Number, north_m: Number) -> np.int32:
 @inline
 def blend(a: Floats, b: Floats, share: Floats) -> Floats:
     return a + (b - a) * share
+
+
+@inline
+def _within(south_m: Any, north_m: Any, eastward: Floats, northward: Floats) -> Floats:
+    return blend(
+        blend(south_m[0], south_m[1], eastward), blend(north_m[0], north_m[1], eastward), northward
+    )
 
 
 @inline

@@ -5,7 +5,7 @@ from opfor.jit.lanes import Floats, Ints
 from opfor.jit.table import Table
 
 
-class Contacts(Table, constant=True):
+class Contacts(Table, constant=True, renames=True):
     """A row for each slot: the unit there as its enemies know it."""
 
     east_m: Floats
