@@ -32,14 +32,11 @@ _WHIM_S = 5.0  # a poor judge keeps to a rash choice for this long
 def who_decides(world: World, first: int, charger: int) -> Ints:
     """The controller that each unit listens to in this tick. `charger` is the one that chases."""
     us, clock = block(world.units, first), world.clocks[0]
-    whim = uniform(
-        clock.random_key,
-        streams.FIRST_WHIM + int(clock.tick * world.rules[0].step_s / _WHIM_S),
-        us.number,
-    )
     chosen = where(us.stance == ATTACK, charger, us.controller)
     chosen = where(us.controller == TACTICS, NO_CONTROLLER, chosen)  # they start from their orders
-    chosen = where(whim < us.rashness, charger, chosen)
+    if any_lane(us.rashness > 0):
+        spell = streams.FIRST_WHIM + int(clock.tick * world.rules[0].step_s / _WHIM_S)
+        chosen = where(uniform(clock.random_key, spell, us.number) < us.rashness, charger, chosen)
     is_passing = (us.stance == ADVANCE) | (us.stance == PATROL)
     is_aloof = is_passing & (us.nearest_m2 > squared(us.seek_range_m))
     is_aloof |= (us.stance == HOLD) | (us.stance == MOVE) | (us.stance == WITHDRAW)

@@ -27,6 +27,8 @@ def close_ranks(world: World, side: int, spare: Units) -> None:
     next_living, next_dead = state.first, state.first + kept
     for slot in range(state.first, state.end):
         is_alive = world.units[slot].health > 0 or is_due(world.units[slot], world.clocks[0].tick)
+        if not is_alive:  # sensing would see to this, but will no longer come to it
+            world.units[slot].shown_health = world.units[slot].known_health = 0
         moved_to[slot].slot = next_living if is_alive else next_dead
         if moved_to[slot].slot != slot:
             copy_row(spare[moved_to[slot].slot], world.units[slot])

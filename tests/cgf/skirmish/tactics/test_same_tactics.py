@@ -32,10 +32,7 @@ def write_melee(folder, sensing="dis"):
     return write_combined_arms(folder, 1, 3, True, opponent="doctrine", rules=rules)
 
 
-DIFFERS = pytest.mark.xfail(strict=True, reason="with full sensing, some rules play otherwise")
-
-
-@pytest.mark.parametrize("sensing", ["dis", pytest.param("full", marks=DIFFERS)])
+@pytest.mark.parametrize("sensing", ["dis", "full"])
 def test_packed_in_a_batch_and_stepped(tmp_path, sensing):
     arena, battles = open_arena(write_melee(tmp_path, sensing)), Battles.each(2, range(2))
     for seed in range(8):
