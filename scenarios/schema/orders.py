@@ -13,22 +13,14 @@ from opfor.scenarios.schema.base import (
     Whole,
     Word,
 )
+from opfor.scenarios.schema.stances import Stance
 from opfor.scenarios.schema.terrain import Coordinate, Point, Span
 
 # Each is a group's name, a unit type or a force.
 Names = Annotated[list[Word], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 
 Verb = Literal[
-    "harass",
-    "attack",
-    "hold",
-    "move",
-    "advance",
-    "patrol",
-    "defend",
-    "escort",
-    "withdraw",
-    "fall-back",
+    Stance,
     "hold-fire",
     "open-fire",
     "controller",

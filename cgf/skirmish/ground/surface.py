@@ -52,9 +52,9 @@ def one_height_m(land: Land, east_m: Number, north_m: Number) -> np.float32:
         return np.float32(posts[0].up_m)
     cell = _cell(land, floats(np.float32(east_m)), floats(np.float32(north_m)))
     south = lane(cell[0], 0)
-    south_m = posts[south].up_m, posts[south + 1].up_m
-    north_m = posts[south + columns].up_m, posts[south + columns + 1].up_m
-    return np.float32(_within(south_m, north_m, lane(cell[1], 0), lane(cell[2], 0)))
+    near_m = posts[south].up_m, posts[south + 1].up_m
+    far_m = posts[south + columns].up_m, posts[south + columns + 1].up_m
+    return np.float32(_within(near_m, far_m, lane(cell[1], 0), lane(cell[2], 0)))
 
 
 @inline

@@ -7,6 +7,9 @@ from opfor.cgf.skirmish.state.units import Units
 from opfor.cgf.skirmish.state.weapons import MOST_CLOUDS
 from opfor.cgf.skirmish.state.world import World
 from opfor.jit.kernel import inline, subroutine
+from opfor.jit.lanes import LANES, any_lane, lane_numbers
+from opfor.jit.maths import clip
+from opfor.jit.table import block
 
 
 @inline
@@ -36,16 +39,15 @@ def is_in_view(world: World, unit: Units, other: Units, part: float) -> bool:
     clock = world.clocks[0]
     if clock.smoke_clears_tick <= clock.tick:
         return True
-    east_m, north_m, up_m = other.east_m - unit.east_m, other.north_m - unit.north_m, to_m - from_m
-    range_m2 = max(east_m * east_m + north_m * north_m + up_m * up_m, 1e-6)
-    for index in range(min(clock.clouds, MOST_CLOUDS)):
-        cloud = world.clouds[index]
-        x, y, z = cloud.east_m - unit.east_m, cloud.north_m - unit.north_m, cloud.up_m - from_m
-        along = min(max((x * east_m + y * north_m + z * up_m) / range_m2, 0), 1)
+    east_m, north_m = other.east_m - unit.east_m, other.north_m - unit.north_m
+    up_m, laid = to_m - from_m, min(clock.clouds, MOST_CLOUDS)
+    per_m2 = 1 / max(east_m * east_m + north_m * north_m + up_m * up_m, 1e-6)
+    for first in range(0, laid, LANES):
+        clouds = block(world.clouds, first)
+        x, y, z = clouds.east_m - unit.east_m, clouds.north_m - unit.north_m, clouds.up_m - from_m
+        along = clip((x * east_m + y * north_m + z * up_m) * per_m2, 0, 1)
         x, y, z = x - along * east_m, y - along * north_m, z - along * up_m
-        if (
-            cloud.clears_tick > clock.tick
-            and x * x + y * y + z * z < cloud.radius_m * cloud.radius_m
-        ):
+        is_there = (clouds.clears_tick > clock.tick) & (lane_numbers() + first < laid)
+        if any_lane(is_there & (x * x + y * y + z * z < clouds.radius_m * clouds.radius_m)):
             return False
     return True

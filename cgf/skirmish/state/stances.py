@@ -1,15 +1,8 @@
 """The standing orders that a unit can be under."""
 
+from typing import get_args
+
+from opfor.scenarios.schema.stances import Stance
+
+STANCES: tuple[Stance, ...] = get_args(Stance)
 HARASS, ATTACK, HOLD, MOVE, ADVANCE, PATROL, DEFEND, ESCORT, WITHDRAW, FALL_BACK = range(10)
-STANCES = (
-    "harass",
-    "attack",
-    "hold",
-    "move",
-    "advance",
-    "patrol",
-    "defend",
-    "escort",
-    "withdraw",
-    "fall-back",
-)

@@ -29,7 +29,7 @@ class Weapons(Table, by_rows=True, constant=True):
     scatter_m: Floats
 
 
-class Clouds(Table, by_rows=True):
+class Clouds(Table):
     east_m: Floats
     north_m: Floats
     up_m: Floats
