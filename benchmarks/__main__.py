@@ -30,7 +30,7 @@ OWN = {
 }
 # Each is a module of this package, with options of its own.
 SCRIPTS = [
-    *("calls", "skirmish", "asteroids", "monitor", "lockstep"),
+    *("calls", "skirmish", "real_ground", "asteroids", "monitor", "lockstep"),
     *("inject", "cluster", "from_capture", "web_map", "ground", "sight", "driving", "review"),
 ]
 

@@ -4,6 +4,9 @@ Two processes play one force each over loopback, on a core each, and the first i
 scenario is tiled until each side has N units. The sides start within range, and have so many hit
 points that the battle does not thin out. A short heartbeat and wide thresholds hold traffic at
 about two PDUs a second for each unit, however the controllers manoeuvre.
+
+With --real-ground, platoons fill 22 km of mountains in four bands, and one force attacks the other.
+Both follow `doctrine`, and send by the default thresholds.
 """
 
 import argparse
@@ -20,11 +23,12 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
-from benchmarks.support import report
+from benchmarks.support import SHARED, report
 from opfor.scenarios.load import load_scenario
 from tests.support import free_port
 
 FORCES = ("opposing", "friendly")
+TYPES, PLATOON, REACH_M = (("t72", "bmp2"), ("m1a2", "m2a2")), 10, 11_000
 SETTLING_S = 3  # simulated, and left out of the CPU share
 MOST_UNITS = 30_000  # a side: a scenario holds twice this
 
@@ -85,6 +89,37 @@ def tiled(name, units, path):
     path.write_text(tomlkit.dumps(document))
 
 
+def on_real_ground(units, path):
+    platoons, groups = units // PLATOON, []
+    rows = math.ceil(math.sqrt(platoons / 8))  # in each of a force's two bands
+    across = math.ceil(platoons / (2 * rows))
+    for side, (force, kinds) in enumerate(zip(FORCES, TYPES, strict=True)):
+        for index in range(platoons):
+            row, column = divmod(index, across)
+            band = 2 * (row // rows) + side
+            east_m = round(2 * REACH_M * (column + 0.5) / across - REACH_M)
+            north_m = round(REACH_M / 2 * (band + (row % rows + 0.5) / rows) - REACH_M)
+            place = {"east_m": east_m, "north_m": north_m, "heading_deg": 180 * side}
+            route = {"route_m": [[east_m, north_m - REACH_M // 2]]} if side else {}
+            formed = {"type": kinds[index % 2], "count": PLATOON, "spacing_m": 30}
+            groups.append({"force": force} | place | formed | route)
+    edges_m = [-REACH_M - 200, REACH_M + 200]
+    document = {
+        "format": 1,
+        "preset": "modern",
+        "controller": "doctrine",
+        "opponent": "doctrine",
+        "origin": {"latitude_deg": 37.445, "longitude_deg": -119.246},
+        "map": {"east_m": edges_m, "north_m": edges_m},
+        "terrain": {"elevation": str(SHARED / "terrain" / "sierra.tif")},
+        "rules": {"step_s": 0.1},
+        "unit_types": {name: {"hit_points": 1e7} for kinds in TYPES for name in kinds},
+        "groups": groups,
+        "orders": [{"group": "friendly", "order": "advance"}],
+    }
+    path.write_text(tomlkit.dumps(document))
+
+
 def play(path, force, core, ports, seconds, bundle, ready):
     from opfor.bridge.exercise.combat import Gunnery
     from opfor.cgf.drivers.live.inject import inject
@@ -139,7 +174,10 @@ def run(options, units, bundle):
             Path(folder) / "tiled.toml",
             (options.seconds, bundle, manager.Barrier(2, timeout=300)),
         )
-        tiled(options.scenario, units, path)
+        if options.real_ground:
+            on_real_ground(units, path)
+        else:
+            tiled(options.scenario, units, path)
         measured = pool.submit(play, path, FORCES[0], cores[-1], ports, *shared)
         pool.submit(play, path, FORCES[1], cores[0], ports[::-1], *shared).result()
         return measured.result()
@@ -163,8 +201,18 @@ def main():
     parser.add_argument("--units", type=int, default=10_000, help="on each side")
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--search", action="store_true", help="also find the largest battle")
+    parser.add_argument("--real-ground", action="store_true")
     options = parser.parse_args()
     units = options.units
+    if options.real_ground:
+        full = run(options, units, bundle=False)
+        print(f"{units:,} own and {full.remote:,} remote, on real ground")
+        report("PDUs a second", f"{full.sent_per_s:,.0f} out, {full.received_per_s:,.0f} in")
+        report("units that fired", f"{full.firing_share:.0%}")
+        report("share of one core", f"{full.cpu_share:.0%}", "100%", full.cpu_share < 1)
+        report("peak memory", f"{full.peak_mb:.0f} MB", "1 GB", full.peak_mb < 1000)
+        report("99th-percentile tick", f"{full.tick_p99_ms:.0f} ms", "100 ms", full.holds_the_rate)
+        return
     for bundle in (True, False):
         small, full = run(options, units // 10, bundle), run(options, units, bundle)
         print(f"{units:,} own and {full.remote:,} remote, {'bundled' if bundle else 'unbundled'}")
