@@ -18,7 +18,8 @@ import tomlkit
 import opfor
 from benchmarks.support import OPFOR, SHARED, fresh_battles, measure, report
 from opfor.evolve.evaluation.intervals import mean_of
-from opfor.evolve.optimisers.tactics import CHANGES, TacticsSearch
+from opfor.evolve.genomes.tactics_edits import CHANGES
+from opfor.evolve.optimisers.tactics import TacticsSearch
 from opfor.evolve.runs.budget import default_budget
 from opfor.evolve.runs.search import search
 
@@ -76,9 +77,10 @@ class Trial:
         leads = []
         for name, path in self.missions.items():
             runs = [self.evolved(f"{name}-{n}", [path], "--seed", n) for n in SEEDS[: self.seeds]]
-            evolved = np.mean([self.scores(path, run) for run in runs], axis=0)
+            scores = np.array([self.scores(path, run) for run in runs])
+            evolved, by_seed = scores.mean(axis=0), scores.mean(axis=1).round(1).tolist()
             leads.append(evolved - self.best_by_hand(path))
-            measured = f"{evolved.mean():.1f}, a lead of {points(leads[-1])}"
+            measured = f"{evolved.mean():.1f} {by_seed}, a lead of {points(leads[-1])}"
             report(name, measured, "clearly", mean_of(leads[-1]).low > 0)
         report("the mean lead", points(np.mean(leads, axis=0)), "25", np.mean(leads) >= 25)
 
@@ -91,7 +93,9 @@ class Trial:
                 searcher.survey(harness.arenas)
                 budget = default_budget(harness, searcher, lambda _: None)
                 best = self.folder / f"{name}-{change}.toml"
-                best.write_text(search(harness, searcher, 0, budget=budget).controller.to_toml())
+                if not best.exists():
+                    found = search(harness, searcher, 0, budget=budget)
+                    best.write_text(found.controller.to_toml())
                 leads = self.scores(path, best) - self.best_by_hand(path)
                 report(f"{name}: {change} alone", points(leads))
             best = self.evolved(f"{name}-kite", [path], "--like", "kite", "--budget", budget)

@@ -58,6 +58,8 @@ def _of_plan(whole: Controller, design: TacticsDesign, post: Post) -> Iterator[O
         for row, each in zip(rows, planned, strict=True):
             for part in (IS_MADE, PLACE, WATCH):
                 design.plans(moved)[0, row, part] = each.usual[part]
+        if post.approach:
+            design.plans(moved)[0, design.keys.index(post.approach.freedom.key), IS_MADE] = 0
         has_usual = any(each.usual[IS_MADE] for each in planned)
         instead = "taking the quick chooser's ground" if has_usual else "taking no position"
         yield Omission(post.name, POSITION, "", instead, moved)

@@ -68,6 +68,8 @@ def draw_plan(axes: Axes, plan: Plan) -> list[Label]:
         for number, (position, place_m) in enumerate(zip(post.positions, places_m, strict=True), 1):
             _draw_position(axes, terrain, post, position, colour)
             labels.append(Label(post.name + f" {number}" * (len(places_m) > 1), place_m, colour))
+        if post.approach:
+            places_m[:0] = (group.east_m, group.north_m), tuple(post.approach.choice[PLACE])
         for start_m, end_m in itertools.pairwise(places_m):
             arrow = {"arrowstyle": "-|>", "color": colour, "lw": 1.6, "ls": "--", "shrinkB": 6}
             axes.annotate("", end_m, start_m, arrowprops=arrow, zorder=4)
@@ -136,7 +138,7 @@ def _draw_key(axes: Axes, posts: Sequence[Post]) -> None:
     axes.fill([], [], color=grey, alpha=0.3, lw=0, label="field of fire")
     if any(each.freedom.key.order == "defend" for post in posts for each in post.positions):
         axes.plot([], [], color="#222", lw=0.5, label="area that its order allows")
-    if any(len(post.positions) > 1 for post in posts):
+    if any(len(post.positions) > 1 or post.approach for post in posts):
         axes.plot([], [], "--", color=grey, lw=1.6, label="to its next position")
     axes.plot([], [], color=grey, lw=0.8, label="its tracks in one battle")
     axes.plot([], [], "x", color=grey, label="its kills in all battles")

@@ -6,7 +6,7 @@ import numpy as np
 
 from opfor.cgf.controller import Values
 from opfor.cgf.skirmish.arena import SkirmishArena
-from opfor.cgf.skirmish.plans.freedoms import Freedom
+from opfor.cgf.skirmish.plans.freedoms import APPROACH, Freedom
 from opfor.evolve.genomes.plan_edits import IS_MADE, PLACE
 from opfor.evolve.vocabulary.subject import Subject
 from opfor.scenarios.schema.units import UnitType
@@ -32,6 +32,7 @@ class Post:
     group: int
     unit_type: UnitType
     positions: list[Position]  # in the order in which it takes them up
+    approach: Position | None  # a place that it goes by, on the way to its position
 
     @property
     def range_m(self) -> float:
@@ -55,6 +56,8 @@ def posts_in(subject: Subject, arena: SkirmishArena) -> list[Post]:
     """For the first `MOST_GROUPS` of its groups."""
     settings, choices = arena.field.settings, choices_in(subject, arena)
     groups = [(n, g) for n, g in enumerate(settings.groups) if g.force == subject.force_in(arena)]
+    approaches = {c.freedom.group: c for c in choices if c.freedom.key.order == APPROACH}
+    choices = [each for each in choices if each.freedom.key.order != APPROACH]
     names = [group.name or group.type.upper() for _, group in groups[:MOST_GROUPS]]
     return [
         Post(
@@ -62,6 +65,7 @@ def posts_in(subject: Subject, arena: SkirmishArena) -> list[Post]:
             index,
             settings.unit_types[group.type],
             [each for each in choices if each.freedom.group == index],
+            approaches.get(index),
         )
         for at, (name, (index, group)) in enumerate(zip(names, groups, strict=False))
     ]

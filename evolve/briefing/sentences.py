@@ -44,6 +44,8 @@ def told_rules(name: str, rules: Mapping[int, str], habits: Habits, gains: Gains
 
 def told_post(post: Post, conduct: Conduct, gains: Gains) -> Iterator[str]:
     units, battles = conduct.field.layout.group == post.group, conduct.battles
+    if post.approach:
+        yield f"It is to go by way of {place(*post.approach.choice[PLACE])}."
     for number, position in enumerate(post.positions, 1):
         label = f"Position {number}" if len(post.positions) > 1 else "Its position"
         yield f"{label} {_position(post, position, conduct, number == len(post.positions))}"

@@ -6,11 +6,14 @@ import numpy as np
 
 from opfor.cgf.controller import Values
 from opfor.cgf.skirmish.tactics.conditions import CONDITIONS
+from opfor.cgf.skirmish.tactics.halt import CARRY_ON, HALT
 from opfor.cgf.skirmish.tactics.sentences import rule_of
 from opfor.cgf.skirmish.tactics.terms import (
+    AIMING,
     BEHAVIOUR,
     CONDITION,
     MOST_RULES,
+    OPENING,
     OTHER_CONDITION,
     RULE_WIDTH,
     Term,
@@ -40,13 +43,17 @@ _DRILLS = (
     "when 300 s have passed then close to 80 % of its range",
     "always kite 500 m outside the target's range",
     "always rise up to 150 m to fire, then hide for 15 s",
+    "always rise up to 250 m to fire, then hide for 5 s",
+    "when no target is within 50 % of its range then carry on as ordered",
+    "always close to 40 % of its range",
     "always hold fire until 50 % of its range",
     "always share out targets",
     "always concentrate fire within 500 m of the nearest target",
     "always pick the most valuable target",
     "always call for fire",
 )
-_WILD = 0.25  # of new rules, which are wholly random
+_SURE, _SURE_OF = (HALT, CARRY_ON), (AIMING, OPENING)  # these can always be carried out
+_WILD = 0.15  # of new rules, which are wholly random
 _NUDGE = 0.2  # of a number's span
 
 
@@ -62,7 +69,21 @@ class RuleEditor:
         self._drills = [rule for rule in map(rule_of, _DRILLS) if rule[BEHAVIOUR] in self._codes]
 
     def usable(self, rules: Values) -> Values:
-        return packed([rule for rule in rules if rule[BEHAVIOUR] in self._codes])
+        """Without those that the type cannot use, and those that an earlier one leaves no say."""
+        kept, asked, settled = [], set(), set()
+        for rule in rules:
+            term = BEHAVIOURS[int(rule[BEHAVIOUR])]
+            question = tuple(rule[: BEHAVIOUR + 1])
+            if (
+                rule[BEHAVIOUR] in self._codes
+                and question not in asked
+                and term.decides not in settled
+            ):
+                kept.append(rule)
+                asked.add(question)
+                if not rule[:BEHAVIOUR].any() and (term in _SURE or term.decides in _SURE_OF):
+                    settled.add(term.decides)
+        return packed(kept)
 
     def restructured(self, rules: Values) -> Values:
         random, kept = self._random, [rule.copy() for rule in rules if rule[BEHAVIOUR]]
@@ -72,7 +93,7 @@ class RuleEditor:
             del kept[index]
         if edit <= 1:  # an early rule has most say
             kept.insert(
-                int(random.integers(len(kept) + 1) * random.random() ** 0.5), self._new_rule()
+                int(random.integers(len(kept) + 1) * random.random() ** 0.5), self.new_rule()
             )
         elif edit == 3:
             moved = kept.pop(index)
@@ -82,16 +103,16 @@ class RuleEditor:
             kept[index][start : start + 2] = random.integers(len(CONDITIONS)), random.random()
         elif edit == 5:
             kept[index][BEHAVIOUR:] = random.choice(self._codes), *random.random(2)
-        return packed(kept)
+        return self.usable(packed(kept))
 
     def retuned(self, rules: Values) -> Values:
         changes = self._random.normal(0, _NUDGE, rules.shape) * (
             self._random.random(rules.shape) < 0.3
         )
         changes[:, (CONDITION, OTHER_CONDITION, BEHAVIOUR)] = 0
-        return packed(list(rules + changes))
+        return self.usable(packed(list(rules + changes)))
 
-    def _new_rule(self) -> Values:
+    def new_rule(self) -> Values:
         random = self._random
         if random.random() >= _WILD:
             rule: Values = self._drills[random.integers(len(self._drills))].copy()

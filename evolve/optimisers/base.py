@@ -1,7 +1,7 @@
 """The ask/tell interface. An optimiser proposes and learns, and plays no battle of its search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +26,7 @@ class Optimiser(ABC):
     budget: ClassVar[int] = 20_000  # battles, or fewer if that many would simulate more than this:
     most_unit_ticks: ClassVar[float] = np.inf
     evolves_tactics: ClassVar[bool] = False  # and only those
+    pruning_share: ClassVar[float] = 0  # of the battles that are kept for validation
 
     def __init__(self, space: SearchSpace, seed: int) -> None:
         self.space, self.random = space, np.random.default_rng(seed)
@@ -64,6 +65,12 @@ class Optimiser(ABC):
 
     def final_rivals(self) -> Candidates | None:
         """Whom the finalists meet in validation, if not the scenario's opponent."""
+        return None
+
+    def pruning(
+        self, winner: Controller, allowance: int
+    ) -> Generator[Proposal, Scores, Controller] | None:
+        """Rounds that simplify the winner, in at most so many battles of each scenario."""
         return None
 
     def extras(self, test: FinalTest) -> Extras:

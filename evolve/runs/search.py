@@ -90,7 +90,21 @@ def search(
     watcher(Progress("Evolving", spent, spent, detail))
     left = budget - spent if budget else _ENDLESS
     left = min(left, most_validation_battles(spent))
-    winner, fitness, validation_battles = _choose_winner(harness, optimiser, seed, left, watcher)
+    choosing = left - int(optimiser.pruning_share * left)
+    winner, fitness, validation_battles = _choose_winner(
+        harness, optimiser, seed, choosing, watcher
+    )
+    if rounds := optimiser.pruning(winner, (left - validation_battles) // len(harness.arenas)):
+        count = counter(watcher, "Pruning its rules", left - validation_battles)
+
+        def play_and_count(proposal: Proposal) -> Scores:
+            nonlocal validation_battles
+            outcomes = play_proposal(harness, proposal, seed, count)
+            validation_battles += outcomes.size
+            return outcomes["score"]
+
+        winner = play_rounds(rounds, play_and_count)
+        count(left - validation_battles)
     curves = {name: [point[name] for point in points] for name in points[0]}
     return Found(winner, fitness, spent + validation_battles, spent, curves)
 

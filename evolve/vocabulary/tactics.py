@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from opfor.cgf.controller import Controller, Values
 from opfor.cgf.skirmish.controllers.tactics import TacticsDesign
-from opfor.cgf.skirmish.plans.freedoms import Key
+from opfor.cgf.skirmish.plans.freedoms import APPROACH, Key
 from opfor.cgf.skirmish.tactics.sentences import sentence_of
 from opfor.cgf.skirmish.tactics.terms import BEHAVIOUR
 from opfor.evolve.vocabulary.words import length, percent
@@ -30,6 +30,8 @@ def plan_sentences(controller: Controller) -> Iterator[str]:
         is_made, east_m, north_m, watch_east_m, watch_north_m, opens, number = choice
         if is_made and not key.group:
             yield trigger_sentence(key, number)
+        elif is_made and key.order == APPROACH:
+            yield f"{key.group.upper()} goes by way of {place(east_m, north_m)}."
         elif is_made:
             holds = f", and holds fire until {percent(opens)} of its range" * (opens < 1)
             yield (

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from opfor.cgf.controller import Candidates, Controller, Parameter, Values
 from opfor.cgf.skirmish.controllers.design import SkirmishDesign
-from opfor.cgf.skirmish.plans.freedoms import Freedom, Key
+from opfor.cgf.skirmish.plans.freedoms import APPROACH, Freedom, Key
 from opfor.cgf.skirmish.state.intent import Fields
 from opfor.cgf.skirmish.state.plans import Choices
 from opfor.cgf.skirmish.tactics.conditions import CONDITIONS
@@ -32,7 +32,7 @@ _FIELDS = (46_000, 0.6, 40_000, 1.5)  # for the papers' plain, where nothing is 
 _FAR_M = 1e6
 _UNSAID = (("group", ""), ("nth", 1))
 _Chosen = Literal[
-    "defend", "fall-back", "attack", "advance", "harass", "at_s", "losses", "radius_m"
+    "defend", "fall-back", "attack", "advance", "approach", "harass", "at_s", "losses", "radius_m"
 ]
 
 
@@ -71,7 +71,7 @@ class _Entry(Section):
         if self.order in RANGED and (self.group or self.place_m):
             cause = "does not go with a trigger's number. `nth` says which order of the file."
             raise Problem(("group" if self.group else "place_m",), cause)
-        if self.order != "defend" and "number" not in self.model_fields_set:
+        if self.order not in ("defend", APPROACH) and "number" not in self.model_fields_set:
             raise Problem(("number",), f'is missing, and "{self.order}" needs it.')
         return self
 
@@ -186,12 +186,10 @@ class TacticsDesign(SkirmishDesign):
             )
             table: dict[str, Any] = key._asdict()
             if key.group:
-                table |= {
-                    "place_m": [east_m, north_m],
-                    "watch_m": [watch_east_m, watch_north_m],
-                    "opens_fire_at": opens,
-                }
-            table |= {} if key.order == "defend" else {"number": number}
+                table |= {"place_m": [east_m, north_m]}
+            if key.group and key.order != APPROACH:
+                table |= {"watch_m": [watch_east_m, watch_north_m], "opens_fire_at": opens}
+            table |= {} if key.order in ("defend", APPROACH) else {"number": number}
             tables += (
                 [{name: value for name, value in table.items() if (name, value) not in _UNSAID}]
                 if is_made

@@ -34,6 +34,7 @@ _AT_SPOT_M = 6.0
 _LOOKS_ROUND_M = 35.0  # from its place in the line, for a spot that sees its field of fire
 _COVERS_S = 25.0  # for how long half a group covers the other half's bound
 _LEAST_STAY_S = 20.0
+_ROUNDS_IN_S = 4.0  # so long before it reaches the place of its approach, it turns for the next
 _FRONT_M = 1000.0
 _ANYWHERE_M = 1e9
 # Ahead and to the left, as shares of that distance.
@@ -120,8 +121,11 @@ def _review(world: World, unit: Units) -> None:
     rules, tick = world.rules[0], world.clocks[0].tick
     group, chosen = world.groups[unit.group], choice_at(world, unit.choice)
     unit.group_fired_tick = group.fired_tick = max(group.fired_tick, unit.fired_tick)
+    is_approach = unit.stance != FALL_BACK and unit.choice < unit.last_choice
     if not chosen.is_made:
-        unit.choice = NO_CHOICE
+        unit.choice = unit.choice + 1 if is_approach else NO_CHOICE
+        if not is_approach and unit.has_spot:
+            _move_on(world, unit)
     elif unit.sited_choice != unit.choice:
         radius_m = wide(unit.post_radius_m) if unit.stance == DEFEND else _ANYWHERE_M
         _site(world, unit, unit.choice, point(unit.post_east_m, unit.post_north_m), radius_m)
@@ -144,6 +148,11 @@ def _review(world: World, unit: Units) -> None:
             unit.choice += (
                 distance_m2(unit, world.contacts[unit.threat]) < chosen.number * chosen.number
             )
+    elif is_approach:
+        gap_m = size(point(unit.spot_east_m, unit.spot_north_m) - place_of(unit))
+        last = choice_at(world, unit.last_choice)
+        is_late = last.is_made != 0 and (tick - unit.sited_tick) * rules.step_s >= last.number
+        unit.choice += is_late or gap_m < unit.arrival_m + _ROUNDS_IN_S * unit.top_speed_mps
     elif unit.stance != DEFEND and (tick - unit.sited_tick) * rules.step_s >= chosen.number:
         _move_on(world, unit)
 
@@ -213,4 +222,6 @@ def _site(world: World, unit: Units, choice: int, centre: complex, radius_m: flo
         watch.imag,
         chosen.opens_share,
     )
-    unit.sited_choice, unit.has_spot, unit.sited_tick = choice, 1, world.clocks[0].tick
+    if unit.stance == FALL_BACK or unit.sited_choice == NO_CHOICE:  # else time runs from its order
+        unit.sited_tick = world.clocks[0].tick
+    unit.sited_choice, unit.has_spot = choice, 1

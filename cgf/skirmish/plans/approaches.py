@@ -1,6 +1,6 @@
 """Where the other force can be expected, judged from the scenario alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -17,9 +17,16 @@ _WIDTH_M = 150.0
 
 
 def expected_places(
-    scenario: Skirmish, schedule: Sequence[ScheduledOrder], tracks: Tracks, force: str
+    scenario: Skirmish,
+    schedule: Sequence[ScheduledOrder],
+    tracks: Tracks,
+    force: str,
+    posts_m: Mapping[int, Places] | None = None,
 ) -> dict[str, Places]:
-    """Of the enemies of `force`, by domain: evenly along their routes, or about their posts."""
+    """Of the enemies of `force`, by domain: evenly along their routes, or about their posts.
+
+    `posts_m` has the positions of those defenders that have been found, by group.
+    """
     enemy = scenario.enemy_force if force == scenario.force else scenario.force
     own = np.array([[g.east_m, g.north_m] for g in scenario.groups if g.force == force])
     indices = [index for index, group in enumerate(scenario.groups) if group.force == enemy]
@@ -40,6 +47,8 @@ def expected_places(
                     order.area.radius_m / 2,
                 )
             is_posted |= order.order in ("defend", "hold")
+        if posts_m and index in posts_m:
+            start, spread_m = posts_m[index][None], _WIDTH_M
         if group.track in tracks and enemy != scenario.force:
             points = tracks[group.track]
             way = start + np.column_stack([points["east_m"], points["north_m"]])

@@ -6,6 +6,7 @@ from where the enemy outranges it. The widest view is bad, since everyone can sh
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -34,6 +35,17 @@ class Survey:
     places_m: Places
     watched_m: Places  # the middle of what each has in its field of fire
     ratings: Ratings
+
+
+class View(NamedTuple):
+    """The tables have a row for each place of ours, and a column for each mark."""
+
+    marks_m: Places  # where the enemy is expected
+    gaps_m: Places
+    covers: npt.NDArray[np.bool_]  # whether it could fire on the mark
+    is_exposed: npt.NDArray[np.bool_]  # and be fired on from there
+    range_m: float
+    is_indirect: bool
 
 
 class Chooser:
@@ -65,14 +77,9 @@ class Chooser:
         return chosen
 
     def survey(self, freedom: Freedom, count: int) -> Survey:
-        assert freedom.group is not None
-        scenario, group = self._scenario, self._scenario.groups[freedom.group]
-        unit_type, start_m = (
-            scenario.unit_types[group.type],
-            np.array([group.east_m, group.north_m]),
-        )
+        scenario, (start_m, unit_type) = self._scenario, self.group_of(freedom)
         places_m = self._places(freedom, unit_type, start_m, count)
-        ratings, watched_m = self._rate(places_m, unit_type, freedom.force)
+        ratings, watched_m = self._rate(places_m, freedom)
         if not freedom.is_prepared:  # it has to get there in time
             drive_s = _gaps_m(places_m, start_m[None])[:, 0] / max(unit_type.top_speed_mps, 0.1)
             ratings = ratings - 2 * drive_s / scenario.rules.duration_s
@@ -83,6 +90,15 @@ class Chooser:
             ratings = ratings - 0.05 * np.clip(out_m / 1000, 0, 4)
         order = np.argsort(-ratings.round(6), kind="stable")
         return Survey(places_m[order].round(), watched_m[order].round(), ratings[order].round(6))
+
+    def group_of(self, freedom: Freedom) -> tuple[Places, UnitType]:
+        """Where it starts, and its type."""
+        assert freedom.group is not None
+        group = self._scenario.groups[freedom.group]
+        return np.array([group.east_m, group.north_m]), self._scenario.unit_types[group.type]
+
+    def expects_enemy(self, freedom: Freedom) -> bool:
+        return bool(self._expected[freedom.force])
 
     def _places(self, freedom: Freedom, unit_type: UnitType, start_m: Places, count: int) -> Places:
         """Some within the circle that it can get to."""
@@ -98,22 +114,17 @@ class Chooser:
         found: Places = places_m[can_reach][:count] if can_reach.any() else places_m[:1]
         return found
 
-    def _rate(self, places_m: Places, unit_type: UnitType, force: str) -> tuple[Ratings, Places]:
-        scenario, expected = self._scenario, self._expected[force]
-        if not expected:  # there is no enemy to go by
-            return np.zeros(len(places_m)), places_m
+    def view_from(self, places_m: Places, freedom: Freedom, every: int = 1) -> View:
+        """Of the places where its enemy is expected, or of every so many."""
+        scenario, force, (_, unit_type) = self._scenario, freedom.force, self.group_of(freedom)
+        expected = self._expected[force]
         weapons = [weapon for weapon in unit_type.weapons if not weapon.is_smoke]
         prey = [d for d in expected if any(d in weapon.engages for weapon in weapons)]
-        domain = (prey or list(expected))[0]
-        marks_m, gaps_m = expected[domain], _gaps_m(places_m, expected[domain])
-        eye_m = (
-            unit_type.least_height_m
-            if unit_type.domain == "air"
-            else 0.9 * (unit_type.height_m or 2.3)
-        )
+        domain, flies = (prey or list(expected))[0], unit_type.domain == "air"
+        marks_m = expected[domain][::every]
+        eye_m = unit_type.least_height_m if flies else 0.9 * (unit_type.height_m or 2.3)
         mark_m = _LOW_FLYING_M if domain == "air" else 2.0
-        sees = self._sees(places_m, eye_m, marks_m, mark_m)
-
+        gaps_m, sees = _gaps_m(places_m, marks_m), self._sees(places_m, eye_m, marks_m, mark_m)
         enemy = scenario.enemy_force if force == scenario.force else scenario.force
         theirs = [w for name in scenario.types_in(enemy) for w in scenario.unit_types[name].weapons]
         direct_m = [
@@ -121,23 +132,29 @@ class Chooser:
         ]
         is_exposed = sees & (gaps_m < max(direct_m, default=0))
         range_m = max((w.range_m for w in weapons), default=0) if prey else 0
-        if any(weapon.flight == "indirect" for weapon in weapons):
+        if is_indirect := any(weapon.flight == "indirect" for weapon in weapons):
             covers = (gaps_m < range_m) & (gaps_m > 1000)
-            ratings = covers.mean(axis=1) - 3 * is_exposed.mean(axis=1) - (gaps_m.min(axis=1) < 600)
         else:
-            if unit_type.domain == "air":  # it rises to fire
+            if flies:  # it rises to fire
                 sees = self._sees(places_m, eye_m + 100, marks_m, mark_m)
             covers = sees & (gaps_m < 0.95 * range_m) & (gaps_m > 0.15 * range_m)
-            ratings = np.minimum(covers.sum(axis=1) / _ENOUGH_IN_VIEW, 1) + 0.3 * covers.mean(
-                axis=1
-            )
-            ratings -= 3 * (is_exposed & (gaps_m >= range_m)).mean(axis=1) + 0.5 * is_exposed.mean(
-                axis=1
-            )
+        return View(marks_m, gaps_m, covers, is_exposed, range_m, is_indirect)
+
+    def _rate(self, places_m: Places, freedom: Freedom) -> tuple[Ratings, Places]:
+        if not self.expects_enemy(freedom):
+            return np.zeros(len(places_m)), places_m
+        marks_m, gaps_m, covers, is_exposed, range_m, is_indirect = self.view_from(
+            places_m, freedom
+        )
+        if is_indirect:
+            ratings = covers.mean(axis=1) - 3 * is_exposed.mean(axis=1) - (gaps_m.min(axis=1) < 600)
+        else:
+            ratings = np.minimum(covers.sum(axis=1) / _ENOUGH_IN_VIEW, 1) + 0.3 * covers.mean(1)
+            is_outranged = is_exposed & (gaps_m >= range_m)
+            ratings -= 3 * is_outranged.mean(axis=1) + 0.5 * is_exposed.mean(axis=1)
             ratings -= 0.3 * (gaps_m.min(axis=1) < 0.1 * range_m)  # it would be overrun
-            ratings += 0.15 * np.isin(
-                self._terrain.ground.cover_at(*places_m.T), (Cover.FOREST, Cover.TOWN)
-            )
+            cover = self._terrain.ground.cover_at(*places_m.T)
+            ratings += 0.15 * np.isin(cover, (Cover.FOREST, Cover.TOWN))
         # It watches where the enemy first comes into its fire, or else comes nearest.
         firsts = covers & (np.cumsum(covers, axis=1) <= _ENOUGH_IN_VIEW)
         ranks = np.where(

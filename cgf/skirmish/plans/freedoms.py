@@ -16,6 +16,8 @@ AT_THE_START = -1  # in place of an order's index, for a group that is free from
 MOST_FREE_GROUPS = 200  # a force of more chooses only what its orders ask for
 _LEEWAY_M = 400.0  # round each position that a group falls back to
 _ROAMS = 0.3  # of the battle, which a free group may spend on its way to a position
+_LATEST = 0.7  # of the battle, by which an attack must go in
+APPROACH = "approach"  # a place that a group goes by, on the way to its position
 _BINDING = ("hold", "move", "withdraw")
 
 
@@ -100,11 +102,19 @@ def positions_under(
         and order.route_m
         and not _follows_track(scenario, group)
     ):
-        east_m, north_m = order.route_m[-1]
-        middle = (0.4 * group.east_m + 0.6 * east_m, 0.4 * group.north_m + 0.6 * north_m)
-        radius_m = max(0.45 * math.hypot(east_m - group.east_m, north_m - group.north_m), 300)
-        most_s = scenario.rules.duration_s / 2
-        yield replace(free, east_m=middle[0], north_m=middle[1], radius_m=radius_m, most=most_s)
+        yield replace(_on_axis(free, group, order, 0.45), key=free.key._replace(order=APPROACH))
+        yield replace(_on_axis(free, group, order, 0.7), most=_LATEST * scenario.rules.duration_s)
+
+
+def _on_axis(free: Freedom, group: Group, order: Order, share: float) -> Freedom:
+    """A circle so far along the way to the order's end, which reaches round that on both flanks."""
+    east_m, north_m = order.route_m[-1][0] - group.east_m, order.route_m[-1][1] - group.north_m
+    return replace(
+        free,
+        east_m=group.east_m + share * east_m,
+        north_m=group.north_m + share * north_m,
+        radius_m=max(0.55 * math.sqrt(east_m * east_m + north_m * north_m), 300),
+    )
 
 
 def bound_groups(scenario: Skirmish, schedule: Sequence[ScheduledOrder]) -> list[Group]:

@@ -51,6 +51,16 @@ class Planner:
         forces = scenario.force, scenario.enemy_force
         return {f: expected_places(scenario, self._schedule, self._tracks, f) for f in forces}
 
+    def scouting(self) -> Chooser:
+        """For our force's search, which may learn where this enemy really digs in."""
+        scenario = self._scenario
+        theirs = zip(
+            self.of_force(scenario.enemy_force), self.usual(scenario.enemy_force), strict=True
+        )
+        posts_m = {f.group or 0: choice[1:3] for f, choice in theirs if f.key.order == "defend"}
+        expected = expected_places(scenario, self._schedule, self._tracks, scenario.force, posts_m)
+        return Chooser(scenario, self._terrain, self._going, {scenario.force: expected})
+
     def rehearse(self) -> None:
         """Compile all that `for_order` needs, which would otherwise stop an exercise."""
         area = Area(east_m=0, north_m=0, radius_m=1)

@@ -63,6 +63,17 @@ def facing_threat(outlook: Outlook, unit: Own, now: Situation) -> Situation:
 
 
 @inline
+def watching(outlook: Outlook, unit: Own, now: Situation) -> Situation:
+    """If it is in its position, it takes the middle of its field of fire for the enemy."""
+    spot = point(unit.spot_east_m, unit.spot_north_m)
+    if not unit.has_spot or size(spot - now.here) > unit.arrival_m:
+        return now
+    arc = point(unit.watch_east_m, unit.watch_north_m)
+    ranges = now.range_m, now.target_m, now.threat_m, now.threats_range_m
+    return Situation(now.lane, *ranges, True, arc, _sights_m(outlook, NOBODY, arc), now.here)
+
+
+@inline
 def seconds_since(outlook: Outlook, tick: int) -> float:
     seconds: float = (outlook.clocks[0].tick - wide(tick)) * outlook.rules[0].step_s
     return seconds

@@ -8,7 +8,7 @@ from opfor.cgf.skirmish.state.codes import AIR, NOBODY
 from opfor.cgf.skirmish.state.outlook import Outlook
 from opfor.cgf.skirmish.state.units import Own
 from opfor.cgf.skirmish.tactics.places import HIDDEN, exposure
-from opfor.cgf.skirmish.tactics.situation import Situation, go, seconds_since, tick_in
+from opfor.cgf.skirmish.tactics.situation import Situation, go, seconds_since, tick_in, watching
 from opfor.cgf.skirmish.tactics.terms import Span, Term
 from opfor.jit.kernel import subroutine
 
@@ -20,9 +20,11 @@ _WAITS_S = 25.0  # for a target, before it hides again
 def _unmask(
     outlook: Outlook, us: Own, unit: Own, now: Situation, metres: float, seconds: float
 ) -> bool:
-    if unit.domain != AIR or unit.least_speed_mps > 0 or not now.knows_enemy:
+    if unit.domain != AIR or unit.least_speed_mps > 0:
         return False
-    if size(now.enemy - now.here) > now.range_m:
+    if not now.knows_enemy:
+        now = watching(outlook, unit, now)
+    if not now.knows_enemy or size(now.enemy - now.here) > now.range_m:
         return False
     above_m, low_m = -1.0, wide(unit.least_height_m)
     for step in range(_STEPS, -1, -1):

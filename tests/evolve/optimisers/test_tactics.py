@@ -10,9 +10,12 @@ import numpy as np
 import pytest
 
 from opfor.cgf.arena import Battles, open_arena
+from opfor.cgf.skirmish.tactics.sentences import rule_of, sentence_of
 from opfor.cgf.skirmish.tactics.terms import MOST_RULES
 from opfor.evolve.evaluation.harness import Harness
 from opfor.evolve.genomes.rule_edits import RuleEditor, packed
+from opfor.evolve.optimisers.pruning import pruned
+from opfor.evolve.optimisers.racing import play_rounds
 from opfor.evolve.optimisers.tactics import TacticsSearch
 from opfor.evolve.runs.run import evolve_controller
 from opfor.evolve.runs.search import search
@@ -37,23 +40,22 @@ def brief_run(mission):
 
 
 def searched(mission, start=None, **limits):
-    """The winner among the finalists, and the latest of them."""
     harness = Harness(mission, 1)
     space, arena = harness.search_space(None), harness.arenas[0]
     searcher = TacticsSearch(space, 0)
     searcher.survey(harness.arenas)
     if start:
         searcher.start_from(arena.fitted(arena.controller(start), space.design, space.unit_types))
-    return search(harness, searcher, 0, **limits).controller, searcher.finalists()[0].pick(0)
+    return search(harness, searcher, 0, **limits).controller
 
 
 def rules_in(text):
     document = tomllib.loads(text)
-    return [t["rules"] for t in (document["parameters"], *document["unit_types"].values())]
+    return [t["rules"] for t in (document["parameters"], *document.get("unit_types", {}).values())]
 
 
 def test_the_winner_beats_its_start_and_its_file_plays_the_same_bits(mission, tmp_path):
-    (winner, _), arena = searched(mission, budget=1500), open_arena(mission)
+    winner, arena = searched(mission, budget=1500), open_arena(mission)
     (tmp_path / "best.toml").write_text(winner.to_toml())
     won, read, start = (
         arena.play(each, Battles.each(9, range(100)))
@@ -75,8 +77,39 @@ def test_no_edit_makes_more_than_eight_rules_or_one_that_the_type_cannot_use():
 
 def test_a_rule_that_never_acts_is_pruned(mission, tmp_path):
     idle = "when 3600 s have passed then back off 1000 m"
-    _, latest = searched(mission, write_tactics(tmp_path, [idle]), generations=22)
-    assert not any(idle in rules for rules in rules_in(latest.to_toml()))
+    winner = searched(mission, write_tactics(tmp_path, [idle]), budget=2000)
+    assert not any(idle in rules for rules in rules_in(winner.to_toml()))
+
+
+def test_pruning_keeps_the_rule_that_the_score_needs_and_drops_those_round_it(mission, tmp_path):
+    needed = "when a target is within 100 % of its range then halt"
+    idle, ruinous = (
+        "when 3600 s have passed then back off 50 m",
+        "always hold fire until 0 % of its range",
+    )
+    start = open_arena(mission).controller(write_tactics(tmp_path, [idle, needed, ruinous]))
+
+    def play(proposal):
+        rules = rules_in(proposal.candidates.pick(0).to_toml())[0]
+        luck = np.random.default_rng(len(rules)).normal(0, 0.1, (1, 1, len(proposal.battles)))
+        return 0.3 * (needed in rules) - 0.2 * (ruinous in rules) + luck * (needed not in rules)
+
+    assert rules_in(play_rounds(pruned(start, 0, 200), play).to_toml())[0] == [needed]
+
+
+def test_a_rule_that_an_earlier_one_leaves_no_say_is_never_kept():
+    sentences = [
+        "always share out targets",
+        "when health is below 50 % then pick the most valuable target",
+        "always back off 100 m",
+        "always back off 300 m",
+        "always halt",
+        "always close to 50 % of its range",
+        "always call for fire",
+    ]
+    editor = RuleEditor(np.random.default_rng(0), ["land", "artillery in the force"])
+    kept = editor.usable(packed([rule_of(each) for each in sentences]))
+    assert [sentence_of(each) for each in kept if each.any()] == sentences[::2]
 
 
 @pytest.mark.posix

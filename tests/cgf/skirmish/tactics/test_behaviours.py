@@ -112,6 +112,16 @@ def test_a_helicopter_rises_to_fire_and_hides_again(tmp_path):
     assert drill.gone_m().max() < 100
 
 
+def test_a_helicopter_that_knows_of_nobody_rises_to_search_its_arc(tmp_path):
+    groups = red("mi24", -1200, name="RED"), blue("target", 2000)
+    plan = [{"group": "RED", "order": "harass", "place_m": [-600, 0], "number": 150}]
+    scene = {"relief": {-300: 0, 0: 80, 300: 0}, "seconds": 150}
+    scene["plan"] = [plan[0] | {"watch_m": [2000, 0]}]
+    rules = ["always rise up to 200 m to fire, then hide for 20 s"]
+    assert len(Drill(tmp_path, rules, *groups, **scene).fired("time_s")) >= 2
+    assert not Drill(tmp_path, [], *groups, **scene).shots
+
+
 def test_hold_fire_until_close_and_then_keep_firing(tmp_path):
     groups = red("tank"), blue("target", 2500, route_m=[[1000, 0], [2900, 0]])
     rules, orders = ["always hold fire until 50 % of its range", STAY], [order("move", "friendly")]

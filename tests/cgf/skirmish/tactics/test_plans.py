@@ -79,6 +79,18 @@ def test_an_attack_waits_at_its_position_and_then_goes_on(tmp_path):
     assert all(abs(each.places_m[-1, :3].mean() - 2000) < 150 for each in (by_plan, direct))
 
 
+@pytest.mark.parametrize("leaves_s", [None, 30, 260])
+def test_an_attack_goes_by_its_approach_until_its_time_is_up(tmp_path, leaves_s):
+    plan = [position("approach", 700, -900)]
+    plan += [position("attack", 1800, -800, number=leaves_s)] if leaves_s else []
+    orders = [order("attack", route_m=[[2000, 0]])]
+    drill = Drill(tmp_path, [], tanks(), FAR_AWAY, plan=plan, orders=orders, seconds=400)
+    middle_m = drill.places_m[:, :3].mean(axis=1)
+    assert (np.abs(middle_m - (700 - 900j)).min() < 150) == (leaves_s != 30)
+    assert (abs(middle_m[255] - (1800 - 800j)) < 70) == (leaves_s == 260)
+    assert abs(middle_m[-1] - 2000) < 150
+
+
 def test_a_fall_back_goes_by_bounds_through_its_positions(tmp_path):
     stops_m = 0, -1500, -3000
     orders = [
