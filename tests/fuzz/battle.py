@@ -6,7 +6,7 @@ from opfor.bridge.datagrams import Datagrams
 from opfor.cgf.drivers.live.checkpoints.keeper import Keeper
 from opfor.cgf.drivers.live.inject import membership_for
 from opfor.cgf.drivers.live.notices import Notices
-from opfor.cgf.drivers.live.player import Plan, Player
+from opfor.cgf.drivers.live.player import Player, PlayOptions
 from opfor.cgf.skirmish.adapters.live.battle import LiveSkirmish
 from opfor.scenarios.load import load_scenario
 
@@ -17,7 +17,7 @@ class Battle:
         settings = scenario.settings.dis.model_copy(update={"max_remote_entities": 16})
         membership = membership_for(settings, "all")
         self.world = LiveSkirmish(scenario, None, "all", membership, seed=0, hold_fire=False)
-        self._player = Player(self.world, membership, Plan(), Notices(lambda _: None))
+        self._player = Player(self.world, membership, PlayOptions(), Notices(lambda _: None))
         self.keeper, self._now_s = Keeper(self._player, scenario.name, "all", 0), 1.7e9
         self.turn()
         self.start = self.world.save()
