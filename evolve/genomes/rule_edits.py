@@ -34,6 +34,7 @@ _DRILLS = (
     "when in range of a threat that it cannot hit back then close to 80 % of its range",
     "when within 100 % of a threat's range then fall back by bounds of 400 m",
     "when within 100 % of a threat's range then back off 300 m",
+    "when a target is within 90 % of its range then back off 300 m",
     "when outnumbered 2 to 1 then fall back by bounds of 400 m",
     "when health is below 50 % then take cover within 300 m for 60 s",
     "when it has nothing left to fire then back off 500 m",

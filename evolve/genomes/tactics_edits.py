@@ -25,7 +25,7 @@ from opfor.scenarios.schema.units import UnitType
 # Rule lists that imitate the hand-written controllers of other kinds.
 IMITATIONS = {
     "standoff": (
-        "when within 95 % of a threat's range and reloading takes over 1 s more then back off 50 m",
+        "when a target is within 100 % of its range then back off 500 m",
         "always close to 100 % of its range",
     ),
     "chase": ("always close to 100 % of its range",),

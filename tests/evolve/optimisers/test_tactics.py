@@ -14,6 +14,7 @@ from opfor.cgf.skirmish.tactics.sentences import rule_of, sentence_of
 from opfor.cgf.skirmish.tactics.terms import MOST_RULES
 from opfor.evolve.evaluation.harness import Harness
 from opfor.evolve.genomes.rule_edits import RuleEditor, packed
+from opfor.evolve.genomes.tactics_edits import IMITATIONS
 from opfor.evolve.optimisers.pruning import pruned
 from opfor.evolve.optimisers.racing import play_rounds
 from opfor.evolve.optimisers.tactics import TacticsSearch
@@ -160,3 +161,13 @@ def test_a_stored_run_of_another_design_keeps_it(mission, tmp_path):
     assert evolve_controller(mission, tmp_path, generations=1).generations == 1
     assert tomllib.loads((tmp_path / "best.toml").read_text())["controller"] == "kite"
     assert json.loads((tmp_path / "run.json").read_text())["optimiser"] == "cma"
+
+
+@pytest.mark.parametrize("name", IMITATIONS)
+def test_an_imitation_scores_about_as_its_original_does(name, tmp_path):
+    arena, battles = open_arena("convoy-attack"), Battles.each(1, range(8))
+    original, imitation = (
+        arena.play(arena.controller(each), battles)["score"].mean()
+        for each in (name, write_tactics(tmp_path, IMITATIONS[name]))
+    )
+    assert imitation == pytest.approx(original, abs=0.15)
