@@ -33,8 +33,9 @@ AVX2_ALONE = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2"}
 ROUNDS = 3  # of which the best counts
 
 
-def evaluate(scenario: str, battles: int, jobs: int = 1) -> list[object]:
-    command = [*OPFOR, "evaluate", scenario, "--controller", CONTROLLERS / f"{scenario}.toml"]
+def evaluate(scenario: str, battles: int, jobs: int = 1, is_bundled: bool = False) -> list[object]:
+    controller = scenario if is_bundled else CONTROLLERS / f"{scenario}.toml"
+    command = [*OPFOR, "evaluate", scenario, "--controller", controller]
     return [*command, "--battles", battles, "--jobs", jobs, "--json"]
 
 
@@ -44,16 +45,18 @@ def quickest(*command: object) -> Measured:
 
 def against_smax() -> None:
     smax = {row["case"]: row["live_unit_ticks"] for row in peer("smax")}
-    for scenario, case in CASES.items():
+    for scenario, is_bundled in [*((name, False) for name in CASES), ("kite-8v50", True)]:
+        case = CASES[scenario]
         start_up, long = (
-            quickest(*one_core(), *evaluate(scenario, battles)) for battles in (1, case.battles)
+            quickest(*one_core(), *evaluate(scenario, battles, is_bundled=is_bundled))
+            for battles in (1, case.battles)
         )
-        if (digest := long.json["digest"]) != case.digest:
+        if not is_bundled and (digest := long.json["digest"]) != case.digest:
             raise SystemExit(f"{scenario} ended in {digest}, not {case.digest}: its work changed.")
         ticks = long.json["live_unit_ticks"] - start_up.json["live_unit_ticks"]
         rate, peers_rate = ticks / (long.cpu_s - start_up.cpu_s), smax[case.smax_case]
         report(
-            f"{scenario}: live unit-ticks a CPU-second",
+            f"{scenario}{', bundled' * is_bundled}: live unit-ticks a CPU-second",
             f"{rate / 1e6:.1f} M, {rate / peers_rate:.1f} x SMAX's {peers_rate / 1e6:.2f} M",
             f"{case.times_smax} x",
             rate >= case.times_smax * peers_rate,
@@ -83,11 +86,25 @@ def first_run_and_memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         cold = measure(*evaluate("kite-8v50", 1), env={"XDG_CACHE_HOME": folder})
         warm = quickest(*evaluate("kite-8v50", 1))
-        report("one battle: first run, later runs", f"{cold.wall_s:.1f} s, {warm.wall_s:.2f} s")
+        ratio = cold.wall_s / warm.wall_s
+        measured = (
+            f"{cold.wall_s:.1f} s ({cold.cpu_s:.1f} CPU-s), {warm.wall_s:.2f} s: {ratio:.1f} x"
+        )
+        report("one battle: first run, later runs", measured, "12 x", ratio <= 12)
         evolve = [*OPFOR, "evolve", "kite-8v100", "--optimiser", "ga", "--json"]
         run = measure(*evolve, "--out", f"{folder}/run", env={"XDG_CACHE_HOME": f"{folder}/new"})
         measured = f"{run.peak_mb:.0f} MB, {run.wall_s:.0f} s"
         report("evolve kite-8v100, compiling included", measured, "500 MB", run.peak_mb < 500)
+
+
+def first_demo() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        env, began_s = os.environ | {"XDG_CACHE_HOME": folder}, time.perf_counter()
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*OPFOR, "demo"], env=env, **pipes) as demo:
+            shown_s = [time.perf_counter() - began_s for line in demo.stderr if "http://" in line]
+        measured = f"{shown_s[0]:.0f} s, {time.perf_counter() - began_s:.0f} s"
+        report("the first demo: its map, its end", measured, "45 s", shown_s[0] <= 45)
 
 
 if __name__ == "__main__":
@@ -98,3 +115,4 @@ if __name__ == "__main__":
     against_smax()
     threads_against_processes()
     first_run_and_memory()
+    first_demo()

@@ -34,7 +34,7 @@ from opfor.cgf.skirmish.weapons.damage import take_hits
 from opfor.cgf.skirmish.weapons.fire import fire
 from opfor.cgf.skirmish.weapons.gunnery import fire_weapons
 from opfor.cgf.skirmish.weapons.laying import lay_guns
-from opfor.jit.calls import address_of
+from opfor.jit.calls import address_of, addresses_of
 
 
 def stages_for(
@@ -71,8 +71,8 @@ def stages_for(
     ]
     used = [(part, stage) for part, stage, is_used in tick if is_used]
     stages = Stages(len(used) + 1)
-    for row, (part, stage) in enumerate(used):
-        stages.assign(row, part=part, **address_of(stage, World))
+    for row, address in enumerate(addresses_of([stage for _, stage in used], World)):
+        stages.assign(row, part=used[row][0], **address)
     return stages
 
 

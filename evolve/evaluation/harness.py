@@ -1,6 +1,5 @@
 """Scores batches of controllers on scenarios, with every core."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -18,6 +17,7 @@ from opfor.errors import OpforError
 from opfor.evolve.evaluation.tasks import Matchup, Pace, Workload, play_task
 from opfor.evolve.genomes.search_space import SearchSpace
 from opfor.evolve.progress import Watcher, ignore
+from opfor.jit.helpers import usable_cores
 from opfor.scenarios.load import Scenario
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Harness:
         if jobs is not None and jobs < 1:
             raise OpforError(f"jobs = {jobs} should be 1 or more.")
         self.arenas = [open_arena(name) for name in names]
-        self.jobs = jobs or _usable_cores()
+        self.jobs = jobs or usable_cores()
         first = self.arenas[0].scenario
         for other in (arena.scenario for arena in self.arenas):
             if other.world != first.world:
@@ -153,7 +153,3 @@ class Harness:
 def require_battles(battles: int, least: int, most: int) -> None:
     if not least <= battles <= most:
         raise OpforError(f"battles = {battles:,} should be from {least:,} to {most:,}.")
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

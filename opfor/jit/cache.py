@@ -36,6 +36,9 @@ class KernelFiles:
         checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         return content if checksum == _checksum(path, content) else None
 
+    def has(self, key: str) -> bool:
+        return os.path.exists(self._path(key))
+
     def write(self, key: str, content: bytes) -> None:
         """Does nothing where it cannot. The cache grows only here, so it is pruned here too."""
         _prune(self.folder.parent)

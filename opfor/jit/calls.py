@@ -1,7 +1,8 @@
 """Kernels that call other kernels by address, so that each is compiled alone, and only if used."""
 
 import functools
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from opfor.jit.bundle import Bundle
+from opfor.jit.helpers import help_with
 from opfor.jit.lanes import Ints
 from opfor.jit.table import Table
+
+_ONE_AT_A_TIME = threading.Lock()  # or each thread would start helpers of its own
 
 
 class Addresses(Table):
@@ -19,6 +23,14 @@ class Addresses(Table):
 
     low_bits: Ints
     high_bits: Ints
+
+
+def addresses_of(kernels: Sequence[Any], bundle: Any) -> list[dict[str, int]]:
+    # Closures go first, since no helper could find them by name.
+    ordered = sorted(dict.fromkeys(kernels), key=lambda each: not each.py_func.__closure__)
+    with _ONE_AT_A_TIME, help_with(ordered, bundle):
+        found = {each: address_of(each, bundle) for each in ordered}
+    return [found[each] for each in kernels]
 
 
 @functools.cache

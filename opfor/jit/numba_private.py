@@ -17,6 +17,7 @@ from numba.core.serialize import dumps
 class CodeFiles(Protocol):
     def read(self, key: str) -> bytes | None: ...
     def write(self, key: str, content: bytes) -> None: ...
+    def has(self, key: str) -> bool: ...
 
 
 def keep_code_in(files: CodeFiles, compiled: Any) -> None:
@@ -26,6 +27,14 @@ def keep_code_in(files: CodeFiles, compiled: Any) -> None:
     on a full disk, and tells closures apart by a pickle that differs in every process.
     """
     compiled._cache = _Cache(files)
+
+
+def is_compiled(compiled: Any, signature: Any) -> bool:
+    """In this process or in its cache. Gain: a first run is known before anything is loaded."""
+    cache = compiled._cache
+    return signature in compiled.overloads or (
+        isinstance(cache, _Cache) and cache.files.has(_key(signature, compiled.targetctx))
+    )
 
 
 class _Cache:
