@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from opfor.cgf.skirmish.ground.terrain import EYE_M, Terrain
+from opfor.cgf.skirmish.plans.chooser import FLYING_MARK_M, MARK_M, UNMASKS_M
 from opfor.evolve.briefing.brief import Plan
 from opfor.evolve.briefing.posts import Position, Post
 from opfor.evolve.genomes.plan_edits import OPENS, PLACE, WATCH
@@ -25,7 +26,7 @@ MOST_MAPS = 6
 _COLOURS = ("#d1352b", "#8e2fb0", "#d97a00", "#0b7d4f", "#c2187a", "#6b4a1e", "#4d4d4d", "#8a8a00")
 _ENEMY = "#1f6fc4"
 _ARC_DEG = 35  # to either side of what a position watches
-_VIEW_PX, _MARK_M, _LOW_FLYING_M, _UNMASKS_M = 260, 2.0, 60.0, 100.0
+_VIEW_PX = 260
 
 
 def plans_figure(plans: Sequence[Plan]) -> Figure:
@@ -90,8 +91,8 @@ def field_of_fire(terrain: Terrain, post: Post, position: Position, view: View) 
     unit, weapon = post.unit_type, post.unit_type.weapon
     if weapon and weapon.flight != "indirect":
         flies = unit.domain == "air"
-        eye_m = unit.least_height_m + _UNMASKS_M if flies else unit.height_m or EYE_M
-        mark_m = _LOW_FLYING_M if {*weapon.engages} == {"air"} else _MARK_M
+        eye_m = unit.least_height_m + UNMASKS_M if flies else unit.height_m or EYE_M
+        mark_m = FLYING_MARK_M if {*weapon.engages} == {"air"} else MARK_M
         eye = (*place_m, eye_m)
         covered[covered] = terrain.seen_from(eye, east_m[covered], north_m[covered], mark_m)
     return covered

@@ -35,7 +35,6 @@ def rules_of(scenario: Skirmish) -> Rules:
         0,
         step_s=rules.step_s,
         last_tick=math.ceil(in_ticks(scenario, rules.duration_s)),
-        hides_state=rules.sensing == "dis",
         limits_knowledge=rules.sensing == "dis",
         visibility_m=rules.visibility_m or 1e9,
         look_ticks=max(round(in_ticks(scenario, _LOOK_S)), 1),

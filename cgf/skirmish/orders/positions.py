@@ -1,23 +1,19 @@
 """The stages in which groups take up the positions that their plan chooses, and leave them."""
 
-from opfor.cgf.skirmish.driving.plane import on_map, place_of
-from opfor.cgf.skirmish.ground.sight import is_clear
+from opfor.cgf.skirmish.driving.plane import place_of
 from opfor.cgf.skirmish.ground.surface import one_height_m
-from opfor.cgf.skirmish.routes.going import CLOSED, cost_at, wide
-from opfor.cgf.skirmish.routes.reach import reachable
+from opfor.cgf.skirmish.orders.spots import find_spot
+from opfor.cgf.skirmish.routes.going import wide
 from opfor.cgf.skirmish.spatial.geometry import distance_m2
 from opfor.cgf.skirmish.spatial.points import direction, point, size
 from opfor.cgf.skirmish.state import reasons
 from opfor.cgf.skirmish.state.codes import (
     AIR,
-    HULL,
-    LAND,
     NO_CONTROLLER,
     NOBODY,
     OURS,
     SEA,
     THEIRS,
-    TOP,
 )
 from opfor.cgf.skirmish.state.driving import NO_COURSE
 from opfor.cgf.skirmish.state.intent import Intent, either, load_intent, store_intent
@@ -31,23 +27,10 @@ from opfor.jit.maths import maximum, squared
 from opfor.jit.table import block
 
 _AT_SPOT_M = 6.0
-_LOOKS_ROUND_M = 35.0  # from its place in the line, for a spot that sees its field of fire
 _COVERS_S = 25.0  # for how long half a group covers the other half's bound
 _LEAST_STAY_S = 20.0
 _ROUNDS_IN_S = 4.0  # so long before it reaches the place of its approach, it turns for the next
-_FRONT_M = 1000.0
 _ANYWHERE_M = 1e9
-# Ahead and to the left, as shares of that distance.
-_SPOTS = (
-    (0.0, 0.0),
-    (0.5, 0.0),
-    (-0.5, 0.0),
-    (1.0, 0.0),
-    (-1.0, 0.0),
-    (0.5, 0.6),
-    (0.5, -0.6),
-    (2.0, 0.0),
-)
 
 
 @kernel
@@ -59,7 +42,7 @@ def start_in_positions(world: World) -> None:
             continue
         choice = world.groups[unit.group].prepared_choice
         if choice != NO_CHOICE and choice_at(world, choice).is_made and unit.carrier == NOBODY:
-            _site(world, unit, choice, *_area_ordered(world, unit, choice))
+            find_spot(world, unit, choice, *_area_ordered(world, unit, choice))
             watch = point(unit.watch_east_m, unit.watch_north_m)
             spot = point(unit.spot_east_m, unit.spot_north_m)
             facing = direction(watch - spot, point(unit.heading_east, unit.heading_north))
@@ -128,7 +111,7 @@ def _review(world: World, unit: Units) -> None:
             _move_on(world, unit)
     elif unit.sited_choice != unit.choice:
         radius_m = wide(unit.post_radius_m) if unit.stance == DEFEND else _ANYWHERE_M
-        _site(world, unit, unit.choice, point(unit.post_east_m, unit.post_north_m), radius_m)
+        find_spot(world, unit, unit.choice, point(unit.post_east_m, unit.post_north_m), radius_m)
         covers = unit.stance == FALL_BACK and unit.number % 2 == 0 and unit.nearest != NOBODY
         unit.sets_off_tick = tick + int(_COVERS_S / rules.step_s) * covers
         if unit.stance == FALL_BACK:  # the bound comes before whatever a rule had it do
@@ -169,59 +152,3 @@ def _move_on(world: World, unit: Units) -> None:
             if size(point(passed.east_m, passed.north_m) - end) < size(place_of(unit) - end):
                 break
             unit.waypoint += 1
-
-
-@subroutine
-def _site(world: World, unit: Units, choice: int, centre: complex, radius_m: float) -> None:
-    """Its place in a line that faces the field of fire, and there the best of a few spots."""
-    chosen = choice_at(world, choice)
-    middle, watch = (
-        point(chosen.east_m, chosen.north_m),
-        point(chosen.watch_east_m, chosen.watch_north_m),
-    )
-    facing = direction(watch - middle, point(unit.heading_east, unit.heading_north))
-    if watch == middle:  # it has no field of fire, so it watches its front
-        watch += facing * _FRONT_M
-    abreast_m = unit.written_left_m if unit.written_left_m else unit.written_ahead_m
-    place = middle + facing * point(0.0, abreast_m)
-    most_m = max(radius_m - unit.arrival_m - 2 * _LOOKS_ROUND_M, 0.4 * radius_m)
-    if size(place - centre) > most_m:
-        place = centre + direction(place - centre, 0j) * most_m
-    place, best = on_map(world, place), -1
-    spot = place
-    watch_m = one_height_m(world, watch.real, watch.imag) + 2
-    for ahead, left in _SPOTS:
-        tried = on_map(world, place + facing * point(ahead, left) * _LOOKS_ROUND_M)
-        if (
-            unit.domain == LAND
-            and best < 2
-            and size(tried - centre) <= max(radius_m - unit.arrival_m, 0.5 * radius_m)
-            and cost_at(world, unit.mobility, tried.real, tried.imag) != CLOSED
-        ):
-            ground_m, ends = (
-                one_height_m(world, tried.real, tried.imag),
-                (watch.real, watch.imag, watch_m),
-            )
-            merit = 0
-            if is_clear(world, tried.real, tried.imag, ground_m + TOP * unit.height_m, *ends):
-                merit = (
-                    1
-                    if is_clear(
-                        world, tried.real, tried.imag, ground_m + HULL * unit.height_m, *ends
-                    )
-                    else 2
-                )
-            if merit > best:
-                spot, best = tried, merit
-    start = place_of(unit)
-    unit.spot_east_m, unit.spot_north_m = reachable(
-        world, unit.mobility, start.real, start.imag, spot.real, spot.imag
-    )
-    unit.watch_east_m, unit.watch_north_m, unit.opens_share = (
-        watch.real,
-        watch.imag,
-        chosen.opens_share,
-    )
-    if unit.stance == FALL_BACK or unit.sited_choice == NO_CHOICE:  # else time runs from its order
-        unit.sited_tick = world.clocks[0].tick
-    unit.sited_choice, unit.has_spot = choice, 1

@@ -16,16 +16,17 @@ from opfor.cgf.skirmish.plans.approaches import Places
 from opfor.cgf.skirmish.plans.freedoms import Freedom
 from opfor.cgf.skirmish.routes.going import MOBILITIES, Going
 from opfor.cgf.skirmish.routes.reach import find_reachable
+from opfor.cgf.skirmish.sensing.view import HIDING
 from opfor.scenarios.schema.skirmish import Skirmish
 from opfor.scenarios.schema.units import UnitType
-from opfor.scenarios.terrain.ground import Cover
 
 Ratings = npt.NDArray[np.float64]
 
 _TRIED, _FEWEST_TRIED, _MOST_IN_ALL = 240, 8, 20_000  # places: for one choice, and for all together
 _APART_M = 250.0  # between groups
 _ENOUGH_IN_VIEW = 8  # of the expected places; more adds nothing
-_LOW_FLYING_M = 60.0
+MARK_M, FLYING_MARK_M = 2.0, 60.0  # the heights at which an enemy is looked for
+UNMASKS_M = 100.0  # how far an aircraft is taken to rise to fire
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ class Chooser:
         domain, flies = (prey or list(expected))[0], unit_type.domain == "air"
         marks_m = expected[domain][::every]
         eye_m = unit_type.least_height_m if flies else 0.9 * (unit_type.height_m or 2.3)
-        mark_m = _LOW_FLYING_M if domain == "air" else 2.0
+        mark_m = FLYING_MARK_M if domain == "air" else MARK_M
         gaps_m, sees = _gaps_m(places_m, marks_m), self._sees(places_m, eye_m, marks_m, mark_m)
         enemy = scenario.enemy_force if force == scenario.force else scenario.force
         theirs = [w for name in scenario.types_in(enemy) for w in scenario.unit_types[name].weapons]
@@ -136,7 +137,7 @@ class Chooser:
             covers = (gaps_m < range_m) & (gaps_m > 1000)
         else:
             if flies:  # it rises to fire
-                sees = self._sees(places_m, eye_m + 100, marks_m, mark_m)
+                sees = self._sees(places_m, eye_m + UNMASKS_M, marks_m, mark_m)
             covers = sees & (gaps_m < 0.95 * range_m) & (gaps_m > 0.15 * range_m)
         return View(marks_m, gaps_m, covers, is_exposed, range_m, is_indirect)
 
@@ -154,7 +155,7 @@ class Chooser:
             ratings -= 3 * is_outranged.mean(axis=1) + 0.5 * is_exposed.mean(axis=1)
             ratings -= 0.3 * (gaps_m.min(axis=1) < 0.1 * range_m)  # it would be overrun
             cover = self._terrain.ground.cover_at(*places_m.T)
-            ratings += 0.15 * np.isin(cover, (Cover.FOREST, Cover.TOWN))
+            ratings += 0.15 * np.isin(cover, HIDING)
         # It watches where the enemy first comes into its fire, or else comes nearest.
         firsts = covers & (np.cumsum(covers, axis=1) <= _ENOUGH_IN_VIEW)
         ranks = np.where(

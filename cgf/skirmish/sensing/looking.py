@@ -5,10 +5,9 @@ A look costs a handful of sight tests, however many enemies there are.
 
 from typing import NamedTuple
 
-from opfor.cgf.skirmish.ground.surface import one_cover_at
 from opfor.cgf.skirmish.sensing.detection import is_fresh, is_sighted
 from opfor.cgf.skirmish.sensing.spotting import HULL_DOWN, IN_COVER, spotting_chance
-from opfor.cgf.skirmish.sensing.view import is_in_view
+from opfor.cgf.skirmish.sensing.view import is_in_cover, is_in_view
 from opfor.cgf.skirmish.spatial.geometry import distance_m2
 from opfor.cgf.skirmish.state import streams
 from opfor.cgf.skirmish.state.codes import (
@@ -46,7 +45,6 @@ from opfor.jit.lanes import (
 )
 from opfor.jit.maths import uniform
 from opfor.jit.table import block, cell_at, copy_row
-from opfor.scenarios.terrain.ground import Cover
 
 _SIGHTED = Units.names().index("sighted_0")
 _MOST_SIGHTED = 4
@@ -54,7 +52,6 @@ _CUED, _STRANGERS = 0, 8  # where each list starts in `World.glances`
 GLANCES = 16
 _SHARING_S = 5.0  # before the rest of a side hears of a new contact
 _CALL_S = 20.0  # that a call for fire stands
-_HIDING = (int(Cover.FOREST), int(Cover.TOWN))
 
 
 class _Least(NamedTuple):
@@ -182,9 +179,7 @@ def _spots(world: World, unit: Units, other: Units, sight_m: float) -> bool:
     concealment = 1.0
     if other.domain == LAND:
         concealment *= 1.0 if is_in_view(world, unit, other, HULL) else HULL_DOWN
-        concealment *= (
-            IN_COVER if one_cover_at(world, other.east_m, other.north_m) in _HIDING else 1.0
-        )
+        concealment *= IN_COVER if is_in_cover(world, other) else 1.0
     gap_m2 = floats(distance_m2(unit, other))
     chance = spotting_chance(outlook_of(world), unit, other, gap_m2, sight_m, concealment)
     is_spotted: bool = any_lane(_draw(world, unit, other) < chance)

@@ -68,7 +68,7 @@ def is_under_attack(outlook: Outlook, us: Own) -> Mask:
     world = world_of(outlook)
     _count_votes(world, 1 - side_of(us))
     whole = block(world.units, first_row(us))
-    return (whole.threats if world.rules[0].hides_state else whole.votes) > 0
+    return (whole.threats if world.rules[0].limits_knowledge else whole.votes) > 0
 
 
 @inline
@@ -99,13 +99,13 @@ def _count_votes(world: World, side: int) -> None:
     world.sides[side].has_voted = 1
     for first in range(world.sides[1 - side].first, world.sides[1 - side].end, LANES):
         block(world.units, first).votes = block(world.units, first).threats = 0
-    first, hides_state = world.sides[side].first, world.rules[0].hides_state
+    first, is_limited = world.sides[side].first, world.rules[0].limits_knowledge
     for index in range(first, first + world.sides[side].living):
         unit = world.units[world.roster[index].slot]
         target = unit.last_shot_at if unit.controller == NO_CONTROLLER else unit.target
         if target != NOBODY:
             world.units[target].votes += 1
-        if hides_state and unit.last_shot_at != NOBODY:
+        if is_limited and unit.last_shot_at != NOBODY:
             world.units[unit.last_shot_at].threats += 1
 
 

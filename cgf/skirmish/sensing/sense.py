@@ -45,7 +45,7 @@ def sense(world: World) -> None:
 @inline
 def show(world: World, us: Units) -> None:
     us.shown_health = us.health
-    if world.rules[0].hides_state:
+    if world.rules[0].limits_knowledge:
         level, shown = damage_level(us), floats(0)
         for each in range(len(SHOWN_HEALTH)):
             shown = where(level == each, SHOWN_HEALTH[each], shown)

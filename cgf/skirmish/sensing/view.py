@@ -1,7 +1,7 @@
 """Whether one unit has another in view, past the ground, the trees and the smoke."""
 
 from opfor.cgf.skirmish.ground.sight import is_clear
-from opfor.cgf.skirmish.ground.surface import one_height_m
+from opfor.cgf.skirmish.ground.surface import one_cover_at, one_height_m
 from opfor.cgf.skirmish.state.codes import AIR, SEA, TOP
 from opfor.cgf.skirmish.state.units import Units
 from opfor.cgf.skirmish.state.weapons import MOST_CLOUDS
@@ -10,6 +10,9 @@ from opfor.jit.kernel import inline, subroutine
 from opfor.jit.lanes import LANES, any_lane, lane_numbers
 from opfor.jit.maths import clip
 from opfor.jit.table import block
+from opfor.scenarios.terrain.ground import Cover
+
+HIDING = (int(Cover.FOREST), int(Cover.TOWN))
 
 
 @inline
@@ -28,6 +31,11 @@ def eye_m(world: World, unit: Units) -> float:
     """Its sights and its muzzle, so that whoever it can see can see it."""
     up_m: float = base_m(world, unit) + TOP * unit.height_m * (unit.domain != AIR)
     return up_m
+
+
+@inline
+def is_in_cover(world: World, unit: Units) -> bool:
+    return one_cover_at(world, unit.east_m, unit.north_m) in HIDING
 
 
 @subroutine

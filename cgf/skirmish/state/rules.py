@@ -17,8 +17,7 @@ class Rules(Table, by_rows=True, constant=True):
     choices: Ints  # for each candidate
     step_s: Floats
     last_tick: Ints
-    hides_state: Ints  # as DIS does
-    limits_knowledge: Ints  # to what units have seen
+    limits_knowledge: Ints  # to what units have seen, and to what DIS shows of it
     visibility_m: Floats
     look_ticks: Ints  # from one of a unit's looks to the next
     has_plain_types: Ints

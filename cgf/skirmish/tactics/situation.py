@@ -57,9 +57,7 @@ def facing_threat(outlook: Outlook, unit: Own, now: Situation) -> Situation:
     if unit.threat == NOBODY:
         return now
     enemy = point(outlook.contacts[unit.threat].east_m, outlook.contacts[unit.threat].north_m)
-    up_m = _sights_m(outlook, unit.threat, enemy)
-    ranges = now.range_m, now.target_m, now.threat_m, now.threats_range_m
-    return Situation(now.lane, *ranges, True, enemy, up_m, now.here)
+    return _concerned_with(outlook, now, unit.threat, enemy)
 
 
 @inline
@@ -68,9 +66,13 @@ def watching(outlook: Outlook, unit: Own, now: Situation) -> Situation:
     spot = point(unit.spot_east_m, unit.spot_north_m)
     if not unit.has_spot or size(spot - now.here) > unit.arrival_m:
         return now
-    arc = point(unit.watch_east_m, unit.watch_north_m)
+    return _concerned_with(outlook, now, NOBODY, point(unit.watch_east_m, unit.watch_north_m))
+
+
+@inline
+def _concerned_with(outlook: Outlook, now: Situation, slot: int, place: complex) -> Situation:
     ranges = now.range_m, now.target_m, now.threat_m, now.threats_range_m
-    return Situation(now.lane, *ranges, True, arc, _sights_m(outlook, NOBODY, arc), now.here)
+    return Situation(now.lane, *ranges, True, place, _sights_m(outlook, slot, place), now.here)
 
 
 @inline

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from opfor.cgf.skirmish.ground.surface import one_cover_at, one_height_m
-from opfor.cgf.skirmish.sensing.view import eye_m, is_in_view
+from opfor.cgf.skirmish.ground.surface import one_height_m
+from opfor.cgf.skirmish.sensing.view import eye_m, is_in_cover, is_in_view
 from opfor.cgf.skirmish.spatial.geometry import distance_m2
 from opfor.cgf.skirmish.state import streams
 from opfor.cgf.skirmish.state.codes import AIR, HULL, LAND, NOBODY, OURS, PRONE, THEIRS, TOP
@@ -18,12 +18,10 @@ from opfor.jit.lanes import LANES, lane, lane_bits, lane_numbers, lowest_bit
 from opfor.jit.maths import uniform
 from opfor.jit.table import block
 from opfor.scenarios.schema.units import MOVING_TARGET_SHARE, SUPPRESSED_SHARE
-from opfor.scenarios.terrain.ground import Cover
 
 # What each of these leaves of the chance to hit.
 _HULL_DOWN, _DUG_IN, _IN_COVER, _LYING_DOWN = 0.45, 0.5, 0.7, 0.6
 _MISS_M = 30.0  # how far beyond its target a miss lands
-_HIDING = (int(Cover.FOREST), int(Cover.TOWN))
 _ROOT_6 = 6**0.5  # the sum of two even draws, times this, has a standard deviation of 1
 
 
@@ -85,7 +83,7 @@ def _hit_share(world: World, unit: Units, weapon: Weapons, enemy: Units) -> floa
     cover = _DUG_IN if enemy.is_dug_in else _LYING_DOWN if enemy.posture == PRONE else 1.0
     if not is_in_view(world, unit, enemy, HULL):
         cover = min(cover, _HULL_DOWN)
-    if one_cover_at(world, enemy.east_m, enemy.north_m) in _HIDING:
+    if is_in_cover(world, enemy):
         cover *= _IN_COVER
     return share * cover
 
