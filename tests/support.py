@@ -52,6 +52,11 @@ def need_program(name):
     return path
 
 
+def opendis_pdu(payload):
+    """As opendis reads it. From Python 3.13, pip does not install that unasked."""
+    return pytest.importorskip("opendis.PduFactory").createPdu(payload)
+
+
 @contextmanager
 def chromium():
     from playwright.sync_api import sync_playwright

@@ -1,15 +1,17 @@
 """The example opponent, on a clock of our own, as its PDUs show it."""
 
+import importlib
 import math
 import struct
 
 import numpy as np
 import pytest
 import rasterio
-from opendis.PduFactory import createPdu
-from opendis.RangeCoordinates import GPS
 
-from examples import blue_force
+from tests.support import opendis_pdu
+
+GPS = pytest.importorskip("opendis.RangeCoordinates").GPS
+blue_force = importlib.import_module("examples.blue_force")
 
 
 class Scripted(blue_force.BlueForce):
@@ -29,12 +31,12 @@ class Scripted(blue_force.BlueForce):
         self.sent.append((self.clock_s, bytes(data)))
 
     def of_type(self, pdu_type):
-        return [(at_s, createPdu(data)) for at_s, data in self.sent if data[2] == pdu_type]
+        return [(at_s, opendis_pdu(data)) for at_s, data in self.sent if data[2] == pdu_type]
 
     def meet(self, east_m, north_m):
         """An enemy that stands there for good."""
         self.report(self.tanks[0], 0)
-        state = createPdu(self.sent.pop()[1])
+        state = opendis_pdu(self.sent.pop()[1])
         state.forceId, state.entityID.siteID = blue_force.OPPOSING, 9
         place = np.array([east_m, north_m, self.ground.up(*np.array([east_m, north_m], float))])
         state.entityLocation = self.location(place)

@@ -64,6 +64,7 @@ def run_step(lines, url):
 
 @pytest.mark.posix
 def test_from_a_plan_to_a_review_and_from_a_recording_to_a_scenario(tmp_path, monkeypatch):
+    pytest.importorskip("opendis")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     url = f"udp://127.255.255.255:{free_port()}"

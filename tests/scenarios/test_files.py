@@ -86,6 +86,7 @@ def test_an_unreadable_file_is_refused(tmp_path, contents, message):
         load_scenario(tmp_path / "bad.toml")
 
 
+@pytest.mark.linux
 def test_a_file_whose_name_is_not_utf8(tmp_path):
     path = new_scenario(tmp_path / os.fsdecode("Übung.toml".encode("latin-1")))
     assert load_scenario(path).short_name == "\ufffdbung.toml"

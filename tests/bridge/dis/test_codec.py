@@ -83,15 +83,14 @@ def test_bundles_fit_ethernet_and_opendis_reads_them(pdu_type):
     assert datagrams.length.max() <= 1472 and len(datagrams) <= 10 and not pdus.malformed
     assert not ((pdus.offset - datagrams.offset[pdus.datagram]) % 8).any()
     assert pdus.records(pdu_type).tobytes() == records.tobytes()
+    pytest.importorskip("opendis")
     objects = to_opendis(pdus)
     assert {(pdu.exerciseID, pdu.pduType) for pdu in objects} == {(9, pdu_type)}
     assert from_opendis(objects).payloads() == encode(records).payloads()
 
 
 def test_a_new_opendis_object_is_completed():
-    from opendis.dis7 import EntityStatePdu
-
-    pdu = EntityStatePdu()
+    pdu = pytest.importorskip("opendis.dis7").EntityStatePdu()
     pdu.entityID.entityID, pdu.entityLocation.y, pdu.entityType.country = 7, 6.4e6, 225
     (state,) = decode(from_opendis([pdu])).records(1)
     assert (state["family"], state["length"], state["entity_id"][2]) == (1, 144, 7)

@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pyproj
 import pytest
-from opendis.PduFactory import createPdu
 
 from opfor.bridge.dis.fields import id_text
 from opfor.bridge.traffic.arrays import read_arrays
 from opfor.bridge.traffic.filters import Filter
 from opfor.errors import OpforError
 from tests.bridge.packets import read_packets
+from tests.support import opendis_pdu
 
 
 @pytest.mark.parametrize("folder", ["faults", "forms"])
@@ -31,7 +31,7 @@ def test_each_entitys_last_row_is_its_expected_state(shared, folder):
 def test_a_real_recording_agrees_with_opendis_and_pyproj(shared):
     arrays = read_arrays(shared / "dis-corpus/recordings/kdis-log1.log")
     packets = read_packets(shared / "dis-corpus/pcap/kdis-log1.pcap")
-    theirs = [createPdu(bytes(p.payload)) for p in packets if p.pdu_type == 1]
+    theirs = [opendis_pdu(bytes(p.payload)) for p in packets if p.pdu_type == 1]
     to_geodetic = pyproj.Transformer.from_crs(4978, 4979)
     for row, pdu in zip(arrays.states, theirs, strict=True):
         place, velocity = pdu.entityLocation, pdu.entityLinearVelocity

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 import pyproj
-from opendis.PduFactory import createPdu
 
 from opfor.bridge.dis.encode import blank, encode
 from opfor.bridge.dis.fields import parse_entity_type
@@ -15,6 +14,7 @@ from opfor.bridge.dis.layouts import PduType
 from opfor.cgf.drivers.live.inject import inject
 from opfor.cgf.drivers.live.orders.client import give_order, situation
 from tests.cgf.live.wire import Wire
+from tests.support import opendis_pdu
 
 SPEED = 10
 RED, GUARD, RESERVE = 1, 3, 4  # entity numbers; RED has 1 and 2
@@ -121,7 +121,7 @@ class Exercise:
     def pdus(self, pdu_type):
         fresh = self.wire.datagrams[self._read :]
         self._read += len(fresh)
-        self._heard += map(createPdu, fresh)
+        self._heard += map(opendis_pdu, fresh)
         return [pdu for pdu in self._heard if pdu.pduType == pdu_type]
 
     def states(self, entity):

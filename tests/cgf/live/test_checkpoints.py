@@ -10,7 +10,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from opendis.PduFactory import createPdu
 
 from opfor.bridge.datagrams import Datagrams
 from opfor.cgf.drivers.live.checkpoints import keeper as keeping
@@ -28,7 +27,7 @@ from opfor.errors import OpforError
 from opfor.scenarios.load import load_scenario
 from tests.cgf.live.exercise import GUARD, GUARD_POST_M, RED, RESERVE, TRAINEE_M, exercise, gap_m
 from tests.cgf.live.wire import Wire
-from tests.support import opfor_json, run_opfor
+from tests.support import opendis_pdu, opfor_json, run_opfor
 
 VALLEY, DEACTIVATED = "valley-reserve", 1 << 23
 
@@ -144,7 +143,7 @@ def test_so_does_a_new_run_with_other_slots_and_another_controller(fight):
 
 def test_a_missile_in_the_air_is_seen_to_fly_on_and_land(fight, tmp_path):
     def heard(turns):
-        return [createPdu(bytes(pdu)) for _ in range(turns) for pdu in fight.turn().payloads()]
+        return [opendis_pdu(bytes(pdu)) for _ in range(turns) for pdu in fight.turn().payloads()]
 
     def ticks_left():
         rounds, count = fight.tables.rounds, fight.tables.clocks.rounds[0]

@@ -4,13 +4,13 @@ import numpy as np
 import pyproj
 import pytest
 import rasterio
-from opendis.PduFactory import createPdu
 
 from opfor.cgf.drivers.live.inject import inject
 from opfor.evolve.evaluation.evaluate import evaluate
 from tests.cgf.live.exercise import SCENARIO, exercise
 from tests.cgf.live.wire import xyz
 from tests.skirmishes import group, write_scenario
+from tests.support import opendis_pdu
 
 TO_DEGREES = pyproj.Transformer.from_crs(4978, 4979, always_xy=True)
 GROUNDS = {
@@ -24,7 +24,7 @@ GROUNDS = {
 def reports(wire):
     """Each Entity State's place in ECEF, and its body's forward, right and down axes."""
     wire.catch_up()
-    states = [createPdu(data) for data in wire.datagrams if data[2] == 1]
+    states = [opendis_pdu(data) for data in wire.datagrams if data[2] == 1]
     angles = [(o.psi, o.theta, o.phi) for o in (state.entityOrientation for state in states)]
     (cz, cy, cx), (sz, sy, sx) = np.cos(angles).T, np.sin(angles).T
     forward = np.column_stack([cy * cz, cy * sz, -sy])

@@ -8,12 +8,11 @@ import time
 
 import numpy as np
 import pytest
-from opendis.PduFactory import createPdu
 
 from opfor.bridge.dis.encode import blank, encode
 from opfor.bridge.dis.fields import parse_entity_type
 from opfor.bridge.dis.layouts import PduType
-from tests.support import free_port
+from tests.support import free_port, opendis_pdu
 
 PATIENCE_S = 240  # the first run compiles
 
@@ -42,6 +41,7 @@ class Wire:
     """Another member of an exercise on loopback broadcast. It reads with opendis."""
 
     def __init__(self):
+        pytest.importorskip("opendis")
         if sys.platform != "linux":
             pytest.skip("only Linux binds a broadcast address on loopback")
         self.address = "127.255.255.255", free_port()
@@ -76,7 +76,7 @@ class Wire:
         assert self._caught_up.wait(PATIENCE_S)
 
     def pdus(self, pdu_type):
-        return [createPdu(data) for data in self.datagrams[:] if data[2] == pdu_type]
+        return [opendis_pdu(data) for data in self.datagrams[:] if data[2] == pdu_type]
 
     def states(self):
         """The latest Entity State of each entity number."""

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
 from opfor.cgf.skirmish.controllers import kite
 from opfor.errors import OpforError
@@ -19,6 +18,8 @@ from opfor.evolve.optimisers.nsga import Nsga2
 from opfor.evolve.runs.run import evolve_controller
 from tests.skirmishes import group, write_duel
 from tests.support import browser_page, opfor_json
+
+sorting = pytest.importorskip("pymoo.util.nds.non_dominated_sorting")
 
 OUTNUMBERED = [group("opposing", "vulture", 400, count=3), group("friendly", "vulture", count=4)]
 
@@ -43,7 +44,7 @@ def test_it_spreads_along_a_known_front():
 def test_the_members_kept_are_on_pymoos_front_and_span_it(points):
     dealt, extra = np.array(points, float).T
     costs = np.stack([-dealt, dealt + extra], axis=1)
-    front = sorted({*map(tuple, costs[NonDominatedSorting().do(costs)[0]])}, reverse=True)
+    front = sorted({*map(tuple, costs[sorting.NonDominatedSorting().do(costs)[0]])}, reverse=True)
     kept = [*map(tuple, costs[spread_along_front(dealt, dealt + extra)])]
     assert kept == [each for each in front if each in kept]
     assert (kept[0], kept[-1]) == (front[0], front[-1])
