@@ -43,7 +43,7 @@ OPPONENTS = {
 NO_VARIATION = {"position_m": 0, "heading_deg": 0, "unit_values": 0, "opponent": 0}
 # Or a won fight would wait a minute for enemies yet to speak, and each would make room for a crowd.
 SMALL_EXERCISE = {"timeout_s": 10, "max_remote_entities": 64}
-OFFLINE_BATTLES, WIDEST_GAP = 1000, 0.1
+OFFLINE_BATTLES, WIDEST_GAP, LEAST_LEAD = 1000, 0.1, 0.15
 LATEST_S = 2.0  # a fight is void if either side falls this many simulated seconds behind
 
 
@@ -165,7 +165,7 @@ def check(options, folder, asked):
     for rival in asked.rivals:
         lead = mean_of(evolved - live_scores(rival, options, scenario, rival, asked))
         measured = f"{lead.value:.3f} ({lead.low:.3f} to {lead.high:.3f})"
-        report(f"live lead over {rival}", measured, "clearly above 0", lead.low > 0)
+        report(f"live lead over {rival}", measured, LEAST_LEAD, lead.value >= LEAST_LEAD)
 
 
 def main():
@@ -175,7 +175,7 @@ def main():
     parser.add_argument("--speed", type=float, default=10)
     parser.add_argument("--at-once", type=int, default=2, help="fights, each on its own port")
     parser.add_argument("--virtual-clock", action="store_true", help="for a busy machine: no UDP")
-    parser.add_argument("--budget", type=int, default=2000, help="for the search")
+    parser.add_argument("--budget", type=int, help="for the search, in place of its default")
     parser.add_argument("--rivals", nargs="*", default=["doctrine"], help="controllers to compare")
     parser.add_argument("--out", type=Path, help="a folder in which to keep everything")
     asked = parser.parse_args()
