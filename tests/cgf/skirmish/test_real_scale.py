@@ -19,8 +19,6 @@ def test_the_bundled_controller_beats_chase_and_doctrine_by_fighting(name):
     assert evolved["score"].mean() > doctrine["score"].mean()
     dealt = evolved["damage_dealt"].mean()
     assert dealt > chase["damage_dealt"].mean()
-    if name == "helicopter-raid" and 0.65 < dealt <= 0.7:
-        pytest.xfail("it falls just short, and needs a longer search")
     assert dealt > 0.7
 
 
