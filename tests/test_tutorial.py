@@ -5,14 +5,15 @@ import shlex
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from opfor.review.make import review_capture
 from opfor.scenarios.load import load_scenario
+from tests.cgf.live.wire import Wire
 from tests.manual import ROOT
-from tests.support import OPFOR, free_port
+from tests.support import OPFOR
 
 PROGRAMS = {"opfor": OPFOR, "python": [sys.executable]}
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -48,13 +49,15 @@ def left_running(command, printed):
     assert process.returncode == 0, printed
 
 
-def run_step(lines, url):
+def run_step(lines, wire):
     printed = []
     with ExitStack() as terminals:
         for line in lines:
-            command = command_of(line, url)
+            command = command_of(line, wire.url)
             if line.endswith("# leave running"):
                 terminals.enter_context(left_running(command, printed))
+                if "inject" in command:
+                    wire.until(wire.states)  # it listens first, and a reader is slower than that
             else:
                 finished = subprocess.run(command, timeout=PATIENCE_S, check=False, **PIPES)
                 assert finished.returncode == 0, finished.stdout
@@ -64,11 +67,11 @@ def run_step(lines, url):
 
 @pytest.mark.posix
 def test_from_a_plan_to_a_review_and_from_a_recording_to_a_scenario(tmp_path, monkeypatch):
-    pytest.importorskip("opendis")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    url = f"udp://127.255.255.255:{free_port()}"
-    _, explained, commanded, _, _, monitored = (run_step(each, url) for each in steps() if each)
+    with closing(Wire()) as wire:
+        printed = [run_step(each, wire) for each in steps() if each]
+    _, explained, commanded, _, _, monitored = printed
 
     assert "Plan: TANK-N" in explained and (tmp_path / "briefing.html").is_file()
     assert "withdraw to (3000, 0)" in commanded

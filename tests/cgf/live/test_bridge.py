@@ -21,8 +21,12 @@ def test_a_federates_units_fight_remote_ones(simulator, duel, inject, wire, tmp_
         wire.send(pdu(PduType.DETONATION, location_m=near, **hit))
         wire.until(lambda: wire.states()[3].entityAppearance & 24 == 24)
         fired = len(wire.pdus(2))
-        wire.until(lambda: len(wire.pdus(2)) > fired + 10)
-        assert {fire.firingEntityID.entityID for fire in wire.pdus(2)[fired:]} == {1, 2, 4, 5}
+
+        def firing():
+            return {fire.firingEntityID.entityID for fire in wire.pdus(2)[fired:]}
+
+        wire.until(lambda: firing() >= {1, 2, 4, 5})  # each spots it in its own time
+        assert 3 not in firing()
 
         served.kill()
         assert f"federate {served.url}, at tick" in running.communicate(timeout=60)[1]
