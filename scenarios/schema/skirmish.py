@@ -50,7 +50,7 @@ class Rules(Section):
 class Variation(Section):
     """How battles after the first differ from the layout as written."""
 
-    position_m: NotNegative | None = None  # None is half an influence cell
+    position_m: NotNegative | None = None  # None suits the scenario's scale
     heading_deg: Annotated[float, Field(ge=0, le=180)] = 15
     layout: Annotated[Literal["written", "drawn"], AnyCase] = "written"
     unit_values: Annotated[float, Field(ge=0, le=0.9)] = 0.1

@@ -18,6 +18,7 @@ from opfor.scenarios.tracks import POINT, Tracks
 # The paper's Table 2: degrees a second, and metres a second squared.
 PHYSICS = {"p1": (60, 55), "p2": (75, 85), "p3": (90, 115), "p4": (1e9, 1e9)}
 _LOOK_S = 1.0  # how often a unit looks round
+_START_SPREAD_M = 50  # more would break up formations, and train for a start that never comes
 MOST_CELLS_A_SIDE = 40_000  # so that a cell's number fits 32 bits
 
 
@@ -30,6 +31,7 @@ def rules_of(scenario: Skirmish) -> Rules:
     widest_m = max(most - least for least, most in (area.east_m, area.north_m))
     cell_m = max(scenario.influence_cell_m, widest_m / MOST_CELLS_A_SIDE)
     within_m = scenario.objective.area.radius_m / 2 if scenario.objective.area else math.inf
+    usual_spread_m = min(cell_m / 2, _START_SPREAD_M if rules.sensing == "dis" else math.inf)
     table = Rules(1)
     table.assign(
         0,
@@ -52,7 +54,7 @@ def rules_of(scenario: Skirmish) -> Rules:
         refresh_ticks=min(max(round(in_ticks(scenario, rules.influence_refresh_s)), 1), 2**30),
         think_ticks=max(round(in_ticks(scenario, THINK_S)), 1),
         draws_layout=variation.layout == "drawn",
-        position_spread_m=cell_m / 2 if variation.position_m is None else variation.position_m,
+        position_spread_m=usual_spread_m if variation.position_m is None else variation.position_m,
         heading_spread_rad=math.radians(variation.heading_deg),
         has_timetable=any(
             g.arrives_s or g.leaves_s or any(g.tracks) or g.rides for g in scenario.groups
