@@ -15,6 +15,11 @@ Array = npt.NDArray[np.float64]
 Places = npt.NDArray[np.complex128]
 
 
+def pointing(angles_rad: npt.ArrayLike) -> Places:
+    """Steps of a metre, anticlockwise from east. Wine 8 lacks the complex `exp` for this."""
+    return np.asarray(np.cos(angles_rad) + 1j * np.sin(angles_rad))
+
+
 def spacing_of(group: Group, unit_type: UnitType) -> float:
     return group.spacing_m or 1.5 * unit_type.repulsion_radius_m
 

@@ -13,7 +13,15 @@ import numpy.typing as npt
 
 from opfor.bridge.dis.fields import MARKING_BYTES
 from opfor.scenarios.adjustments import bursts, routes_off_the_map
-from opfor.scenarios.formations import Array, Places, fit, form_up, spacing_of, stop_at_edges
+from opfor.scenarios.formations import (
+    Array,
+    Places,
+    fit,
+    form_up,
+    pointing,
+    spacing_of,
+    stop_at_edges,
+)
 from opfor.scenarios.load import Scenario
 from opfor.scenarios.notes import Remark, as_notes, tell
 from opfor.scenarios.schema.skirmish import Skirmish
@@ -69,7 +77,7 @@ def lay_out(loaded: Scenario[Skirmish], ground: Ground | None = None) -> Layout:
     tell(notes)
     up_m = np.concatenate(heights_m)
     points = np.array([complex(group.east_m, group.north_m) for group in scenario.groups])
-    courses = np.exp(1j * np.radians([90 - group.heading_deg for group in scenario.groups]))
+    courses = pointing(np.radians([90 - group.heading_deg for group in scenario.groups]))
     in_group = ((places - points[groups]) / courses[groups]).round(2)
     return Layout(groups, markings, places.real, places.imag, up_m, headings_rad, in_group, notes)
 
@@ -105,7 +113,7 @@ def _step_aside(scenario: Skirmish, groups: Rows, places: Places, remarks: list[
     for row, earlier in _sharing_a_spot(scenario, groups, places):
         spacing_m = max(_spacing_m(scenario, scenario.groups[groups[row]]), _LEAST_SPACING_M)
         # Like a sunflower's seeds, and off the axes, so that none lands on the next in a line.
-        step = spacing_m / 2 * math.sqrt(earlier) * np.exp(1j * _GOLDEN_ANGLE_RAD * earlier)
+        step = spacing_m / 2 * math.sqrt(earlier) * pointing(_GOLDEN_ANGLE_RAD * earlier)
         places[row] += step
         moved[int(groups[row])] = None
     cause = "puts units on the same spot as others. They start beside them."

@@ -18,6 +18,7 @@ from opfor.evolve.briefing.posts import Position, Post
 from opfor.evolve.genomes.plan_edits import OPENS, PLACE, WATCH
 from opfor.evolve.reports.pages import new_figure
 from opfor.evolve.vocabulary.conduct import Flags, Readings
+from opfor.scenarios.formations import pointing
 from opfor.scenarios.picture import draw_ground, draw_objective
 from opfor.scenarios.picture_labels import Label, place_labels
 from opfor.scenarios.terrain.relief import View
@@ -109,8 +110,8 @@ def _draw_position(
     if not (reach_m := position.choice[OPENS] * post.range_m):
         return
     bearing = np.angle(complex(*(position.choice[WATCH] - place_m)))
-    arc = complex(*place_m) + reach_m * np.exp(
-        1j * (bearing + np.radians(np.linspace(-1, 1) * _ARC_DEG))
+    arc = complex(*place_m) + reach_m * pointing(
+        bearing + np.radians(np.linspace(-1, 1) * _ARC_DEG)
     )
     edge = np.array([complex(*place_m), *arc, complex(*place_m)])
     axes.plot(edge.real, edge.imag, color=colour, lw=0.6, alpha=0.7, ls=(0, (6, 3)))
