@@ -162,7 +162,7 @@ def test_random_scenarios_follow_the_oracle(tmp_path, seed):
     [
         *((name, number) for name in exercises.OBJECTIVES for number in range(2)),
         *((name, 1) for name in exercises.HAMPERED | exercises.CONDITIONS),
-        *((name, 5 if name == "on-losses" else 1) for name in exercises.COMMANDED),
+        *((name, 1) for name in exercises.COMMANDED),
         ("wide-variation", 2),  # whose opponent is slow, which that of battle 1 is not
     ],
 )
