@@ -44,7 +44,7 @@ class TacticsSearch(RacingOptimiser):
     """It ignores the budget, so that a larger one carries a finished run on."""
 
     budget = 40_000
-    most_unit_ticks = 9e8
+    most_unit_ticks = 7e8  # under three minutes on two cores, even where routes cost most
     evolves_tactics, pruning_share = True, 0.5
 
     def __init__(self, space: SearchSpace, seed: int, changes: Collection[str] = CHANGES) -> None:
