@@ -11,6 +11,7 @@ import numba
 import numpy as np
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
@@ -46,7 +47,7 @@ class _Cache:
         self.files = files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # numba would load its whole compiler: a fifth of a short run
         content = self.files.read(_key(signature, context))
         if content is None:
             return None

@@ -46,19 +46,26 @@ def _digest(modules: frozenset[str]) -> str | None:
 
 
 def _collect_sources(module: str, sources: dict[str, bytes]) -> None:
-    file = getattr(sys.modules.get(module), "__file__", None)
-    if file is None or module in sources or not Path(file).is_file():
-        return
-    sources[module] = _source(file)
-    if b"opfor.jit" not in sources[module]:
-        return  # a kernel may use its constants, but it has no compiled code to use others'
-    for package, names in _IMPORT.findall(sources[module]):
-        _collect_sources(package.decode(), sources)
-        for name in re.findall(rb"\w+", names):  # any of them may be a module
-            _collect_sources(f"{package.decode()}.{name.decode()}", sources)
+    file = None if module in sources else getattr(sys.modules.get(module), "__file__", None)
+    if file is not None and (source := _source(file)) is not None:
+        sources[module] = source
+        for imported in _imports(source):
+            _collect_sources(imported, sources)
 
 
 @functools.cache
-def _source(file: str) -> bytes:
+def _source(file: str) -> bytes | None:
     """Read once, as it was imported once: a variant may be made long after an upgrade."""
-    return Path(file).read_bytes()
+    return Path(file).read_bytes() if Path(file).is_file() else None
+
+
+@functools.cache
+def _imports(source: bytes) -> list[str]:
+    """Each imported name is listed too, as it may be a module."""
+    if b"opfor.jit" not in source:
+        return []  # a kernel may use its constants, but it has no compiled code to use others'
+    return [
+        name.decode()
+        for package, names in _IMPORT.findall(source)
+        for name in (package, *(package + b"." + each for each in re.findall(rb"\w+", names)))
+    ]
