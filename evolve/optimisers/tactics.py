@@ -68,6 +68,8 @@ class TacticsSearch(RacingOptimiser):
             means, doubt = scores.mean(axis=1), self._luck / scores.shape[1]
             self._parents = _Population(self._seeds, means, np.full(len(means), doubt))
             self._level = float(means.max())  # what the survivors have scored of late
+            self._first_level = self._level
+            self._seeds = self._seeds[np.argsort(-means, kind="stable")]
             return {"best": self._level, "mean": float(means.mean())}
         parents, children = self._parents, self._children()
         values = np.concatenate([parents.values, children.values])
@@ -86,11 +88,12 @@ class TacticsSearch(RacingOptimiser):
         return {"best": self._level, "mean": float(scores.mean())}
 
     def finalists(self) -> tuple[Candidates, Scores]:
-        """The surest few, and where the search began."""
-        best = self._parents[self._ranking(self._parents, -_HOPE)[:_FINALISTS]]
-        values = np.concatenate(
-            [best.values, self._seeds[: len(self._seeds) * (self._generation > 1)]]
-        )
+        """The surest few, and where the search began. A tie goes to the earlier."""
+        values = self._parents[self._ranking(self._parents, -_HOPE)[:_FINALISTS]].values
+        if self._generation > 1:
+            # With nothing to gain, the survivors have only drifted, and may have rare faults.
+            has_gained = self._level > self._first_level
+            values = np.concatenate([values, self._seeds] if has_gained else [self._seeds, values])
         return self._candidates(values), np.full(len(values), self._level)
 
     def pruning(self, winner: Controller, allowance: int) -> Proposals[Controller] | None:
