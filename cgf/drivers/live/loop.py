@@ -1,6 +1,7 @@
 """Running a player on the wall clock until it finishes or is told to stop."""
 
 import contextlib
+import gc
 import signal
 import threading
 import time
@@ -32,9 +33,11 @@ def play(
             player.listen(heard, link.now_s())
             between_turns()
         pacer = Pacer(link.now_s())
+        gc.freeze()  # searching all that is loaded for cycles would stall it for several ticks
         try:
             _take_turns(player, link, pacer, stop, between_turns, each_second)
         finally:
+            gc.unfreeze()
             link.send(player.leave(link.now_s()))
     _report_trouble(player, link, pacer, link.now_s())
     return pacer
