@@ -9,8 +9,10 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-# A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
+# A background job ignores Ctrl-C, and `nohup` a hang-up. So would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if os.name == "posix":
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item):
