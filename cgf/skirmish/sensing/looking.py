@@ -8,10 +8,11 @@ from typing import NamedTuple
 from opfor.cgf.skirmish.sensing.detection import is_fresh, is_sighted
 from opfor.cgf.skirmish.sensing.spotting import HULL_DOWN, IN_COVER, spotting_chance
 from opfor.cgf.skirmish.sensing.view import is_in_cover, is_in_view
+from opfor.cgf.skirmish.sensing.weighing import can_hurt, is_known_by_all, list_blocks, safety
 from opfor.cgf.skirmish.spatial.geometry import distance_m2
+from opfor.cgf.skirmish.spatial.neighbours import lists_all
 from opfor.cgf.skirmish.state import streams
 from opfor.cgf.skirmish.state.codes import (
-    ARMOURED,
     FAR_M2,
     HULL,
     LAND,
@@ -108,20 +109,23 @@ def _sweep(
     for index in range(2):
         world.glances[_STRANGERS + index].slot, world.glances[_STRANGERS + index].rank = NOBODY, 1
     threat = lead = reported = _Least(floats(FAR_M2), ints(NOBODY))
-    for first in range(enemies.first, enemies.end, LANES):
+    # The boxes miss news that spreads within a tick.
+    weighs_all = lists_all(world, 1 - unit.side) or rules.step_s > _SHARING_S
+    blocks = (enemies.end - enemies.first) // LANES
+    if not weighs_all:
+        blocks = list_blocks(world, unit, reach, max(cued_m, reach.range_m))
+    for index in range(blocks):
+        first = enemies.first + index * LANES if weighs_all else world.found[index].slot
         them, known, slots = (
             block(world.units, first),
             block(world.contacts, first),
             lane_numbers() + first,
         )
-        is_known = (them.health > 0) & (known.health > 0) & (known.shared_tick <= tick)
-        is_prey = ((them.domain & reach.engages) != 0) & (them.side_armour < reach.most_damage)
-        is_prey &= (them.protection != ARMOURED) | reach.hurts_armour
+        is_known, is_prey = is_known_by_all(world, them, known), can_hurt(reach, them)
         is_tracked = is_known & is_fresh(outlook_of(world), known)
         if any_lane(is_known):
             known_m2 = distance_m2(known, unit)
-            danger_m = where((them.engages & unit.domain) != 0, them.written_range_m, 0.0) + 1
-            threat = _lesser(threat, is_known, known_m2 / (danger_m * danger_m), slots)
+            threat = _lesser(threat, is_known, safety(unit, them, known_m2), slots)
             lead = _lesser(lead, is_known & is_prey, known_m2, slots)
             if reach.has_indirect:
                 is_called = them.called_tick > tick - int(_CALL_S / rules.step_s)

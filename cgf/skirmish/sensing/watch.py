@@ -4,6 +4,7 @@ from opfor.cgf.skirmish.sensing.detection import is_fresh
 from opfor.cgf.skirmish.sensing.influence import is_refresh_due, refresh_map
 from opfor.cgf.skirmish.sensing.looking import look
 from opfor.cgf.skirmish.sensing.sense import show
+from opfor.cgf.skirmish.sensing.weighing import note_contacts_in_boxes
 from opfor.cgf.skirmish.spatial.geometry import distance_m2
 from opfor.cgf.skirmish.spatial.neighbours import lists_all, prepare_searches
 from opfor.cgf.skirmish.state.charts import charts_of
@@ -40,6 +41,9 @@ def keep_watch(world: World) -> None:
         for first in range(world.sides[side].first, world.sides[side].end, LANES):
             show(world, block(world.units, first))
             _take_posture(world, block(world.units, first))
+    if not (lists_all(world, OURS) and lists_all(world, THEIRS)):
+        prepare_searches(world)
+        note_contacts_in_boxes(world)
     for side in (OURS, THEIRS):
         for first in range(world.sides[side].first, world.sides[side].end, LANES):
             us = block(world.units, first)
@@ -66,8 +70,6 @@ def keep_watch(world: World) -> None:
             us.nearest_m2 = where(us.nearest == NOBODY, FAR_M2, us.nearest_m2)
         if is_map_due:
             refresh_map(charts_of(world), side, state.first, state.end)
-    if not (lists_all(world, OURS) and lists_all(world, THEIRS)):
-        prepare_searches(world)
 
 
 @inline

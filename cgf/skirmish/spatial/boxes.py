@@ -5,7 +5,8 @@ from opfor.cgf.skirmish.state.scratch import Boxes
 from opfor.cgf.skirmish.state.units import Own, Units
 from opfor.cgf.skirmish.state.world import World
 from opfor.jit.kernel import inline, subroutine
-from opfor.jit.lanes import LANES, Floats, Mask, floats, least_lane, where
+from opfor.jit.lanes import LANES, Floats, Mask, floats, least_lane, sqrt, where
+from opfor.jit.maths import maximum, squared
 from opfor.jit.table import block
 
 Box = tuple[float, float, float, float]  # its west, east, south and north edges
@@ -32,6 +33,13 @@ def is_inside(box: Box, them: Units) -> Mask:
 def overlaps(box: Box, others: Boxes) -> Mask:
     is_between = (others.east_m >= box[0]) & (others.west_m <= box[1])
     return is_between & (others.north_m >= box[2]) & (others.south_m <= box[3])
+
+
+@inline
+def gap_to_boxes_m(unit: Units, boxes: Boxes) -> Floats:
+    across_m = maximum(boxes.west_m - unit.east_m, unit.east_m - boxes.east_m)
+    along_m = maximum(boxes.south_m - unit.north_m, unit.north_m - boxes.north_m)
+    return sqrt(squared(maximum(across_m, floats(0))) + squared(maximum(along_m, floats(0))))
 
 
 @subroutine

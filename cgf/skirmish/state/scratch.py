@@ -45,6 +45,8 @@ class Boxes(Table):
     east_m: Floats
     south_m: Floats
     north_m: Floats
+    danger_m: Floats  # the longest range among those that the enemy knows of; 0 if it knows of none
+    stray_m: Floats  # the furthest that one is from where the enemy last saw it
 
 
 class Grid(Table):

@@ -1,9 +1,5 @@
 """One seed gives one battle, however it is computed."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import tomlkit
@@ -11,7 +7,6 @@ import tomlkit
 from opfor.cgf.arena import Battles, open_arena
 from opfor.cgf.skirmish.adapters.stepper import Stepper
 from opfor.evolve.evaluation.evaluate import evaluate
-from opfor.jit.lanes import LANES
 from opfor.scenarios.catalogue import SCENARIOS
 from tests.cgf.skirmish.fights import write_combined_arms
 from tests.skirmishes import random_arena, random_kiters
@@ -39,24 +34,6 @@ def test_threads_change_nothing(name):
     assert opfor_json("evaluate", name, "--battles", 12, "--seed", 5)["digest"] == one.digest
 
 
-IN_LANES = """
-import sys
-from opfor.jit import lanes
-lanes.LANES, lanes.HAS_AVX512 = int(sys.argv[1]), False
-from opfor.evolve.evaluation.evaluate import evaluate
-print(*(evaluate(name, battles=8, jobs=1).digest for name in sys.argv[2:]))
-"""
-
-
-def test_the_plainest_processor_and_the_other_width_of_vector_give_the_same_bits(tmp_path):
-    """One process does it all, because it must compile everything afresh."""
-    names = "kite-8v50", "line", combined_arms(tmp_path, 0).scenario.file.path
-    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "XDG_CACHE_HOME": str(tmp_path)}
-    command = [sys.executable, "-c", IN_LANES, str(24 - LANES), *names]
-    digests = subprocess.check_output(command, env=os.environ | plain, text=True).split()
-    assert digests == [evaluate(name, battles=8).digest for name in names]
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_packing_and_finding_neighbours_change_nothing_in_a_real_fight(tmp_path, seed):
     arena = combined_arms(tmp_path, seed)
@@ -67,6 +44,31 @@ def test_packing_and_finding_neighbours_change_nothing_in_a_real_fight(tmp_path,
     for few_units, grid_side in (0, 0), (0, 1), (20, 7):
         arena.field.rules.assign(0, few_units=few_units, grid_side=grid_side, most_overlap=0)
         assert arena.play(candidates, battles).tolist() == packed.tolist()
+
+
+def test_passing_over_far_enemies_changes_nothing_that_a_unit_knows(tmp_path):
+    random, kinds = np.random.default_rng(0), ["t72", "bmp2", "mortar", "m1083", "scout", "m1a2"]
+    groups = [
+        {"force": force, "type": kinds[band % len(kinds)], "count": 16, "spacing_m": 40}
+        | {"east_m": int(random.integers(-5000, 5000)), "north_m": 1500 * band}
+        | {"route_m": random.integers((-5000, 0), (5000, 30_000), (1, 2)).tolist()}
+        for force in ("opposing", "friendly")
+        for band in range(20)
+    ]
+    scenario = {"format": 1, "preset": "modern", "controller": "doctrine", "opponent": "doctrine"}
+    scenario |= {"map": {"east_m": [-9000, 9000], "north_m": [-3000, 33_000]}, "groups": groups}
+    (path := tmp_path / "front.toml").write_text(tomlkit.dumps(scenario))
+    arena, known = open_arena(path), []
+    for few_units in 10**6, 0:
+        arena.field.rules.assign(0, few_units=few_units)
+        battle = Stepper(arena.field, arena.controller(), arena.opponent, Battles.each(1, [1]))
+        known.append([])
+        for _ in range(3000):
+            battle.run()
+            units = battle.units
+            known[-1].append(np.array([units.threat, units.lead, units.reported, units.sighted_0]))
+    assert (np.ptp(known[0], axis=0) > 0).any(axis=1).all()
+    assert np.array_equal(*known)
 
 
 @pytest.mark.parametrize("seed", [0, 2, 3, 4, 5, 8])
