@@ -67,6 +67,20 @@ def test_the_winner_beats_its_start_and_its_file_plays_the_same_bits(mission, tm
     assert leads.mean() > 3 * leads.std() / np.sqrt(len(leads))
 
 
+@pytest.mark.parametrize("gain", [0, 0.1])
+def test_a_tie_goes_to_the_hand_written_start_unless_the_search_has_gained(mission, gain):
+    harness = Harness(mission, 1)
+    searcher = TacticsSearch(harness.search_space(None), 0)
+    searcher.survey(harness.arenas)
+    for generation in range(5):
+        proposal = searcher.ask()
+        if not generation:
+            doctrine = proposal.candidates.values[0].copy()
+        shape = len(proposal.candidates), 1, len(proposal.battles)
+        searcher.tell(np.full(shape, 0.5 + gain * generation))
+    assert np.array_equal(searcher.finalists()[0].values[0], doctrine) == (not gain)
+
+
 def test_no_edit_makes_more_than_eight_rules_or_one_that_the_type_cannot_use():
     editor, rules, counts = RuleEditor(np.random.default_rng(0), ["land"]), packed([]), set()
     for _ in range(500):

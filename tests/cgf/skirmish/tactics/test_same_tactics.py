@@ -1,6 +1,9 @@
 """Tactics and plans give one battle for one seed, however it is played."""
 
+import json
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,12 +13,13 @@ from opfor.cgf.drivers.live.inject import inject
 from opfor.cgf.skirmish.tactics.sentences import sentence_of
 from opfor.evolve.evaluation.evaluate import evaluate
 from opfor.evolve.genomes.rule_edits import RuleEditor, packed
+from opfor.jit.lanes import LANES
 from tests.cgf.skirmish.fights import write_combined_arms
 from tests.cgf.skirmish.tactics.drills import write_tactics
 from tests.cgf.skirmish.tactics.missions import write_mission
-from tests.cgf.skirmish.test_same_bits import STATE, stepped
+from tests.cgf.skirmish.test_same_bits import STATE, combined_arms, stepped
 from tests.federates import built_in
-from tests.support import free_port, opfor_json
+from tests.support import free_port
 
 EVERYTHING = "land", "any aircraft", "smoke", "artillery in the force"
 
@@ -55,9 +59,22 @@ def test_live_and_in_lockstep(tmp_path, sensing):
         assert evaluate(path, "doctrine", battles=2, federates=served.url) == alone
 
 
-def test_at_the_plainest_processors_width(tmp_path):
-    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    paths, tactics = [write_mission(tmp_path), write_melee(tmp_path)], random_tactics(tmp_path, 0)
-    arguments = "evaluate", *paths, "--controller", tactics, "--battles", 3
-    there = opfor_json(*arguments, env=plain, timeout=900)
-    assert there["digest"] == evaluate(paths, tactics, battles=3).digest
+IN_LANES = """
+import json, sys
+from opfor.jit import lanes
+lanes.LANES, lanes.HAS_AVX512 = int(sys.argv[1]), False
+from opfor.evolve.evaluation.evaluate import evaluate
+print(*(evaluate(*case, battles=4, jobs=1).digest for case in json.loads(sys.argv[2])))
+"""
+
+
+def test_the_plainest_processor_and_the_other_width_of_vector_give_the_same_bits(tmp_path):
+    """One process does it all, because it must compile everything afresh."""
+    tactics, cases = random_tactics(tmp_path, 0), [("kite-8v50", None), ("line", None)]
+    cases += [(write_mission(tmp_path), tactics), (write_melee(tmp_path), tactics)]
+    (tmp_path / "kiting").mkdir()
+    cases += [(combined_arms(tmp_path / "kiting", 0).scenario.file.path, None)]
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "XDG_CACHE_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", IN_LANES, str(24 - LANES), json.dumps(cases, default=str)]
+    digests = subprocess.check_output(command, env=os.environ | plain, text=True).split()
+    assert digests == [evaluate(*case, battles=4).digest for case in cases]
