@@ -1,6 +1,7 @@
 """A world as a member of an exercise. Datagrams and the time go in, and datagrams come out."""
 
 import math
+import weakref
 from dataclasses import dataclass
 
 from opfor.bridge.datagrams import Datagrams
@@ -52,7 +53,8 @@ class Player:
         self._tick_motion = self._motion = world.stand()
         if order_handler := world.order_handler:
             order_handler.tell = lambda entry: notices.tell(str(entry))
-            order_handler.is_frozen = lambda: self.frozen
+            player = weakref.proxy(self)  # a cycle would keep the battle's tables after it ends
+            order_handler.is_frozen = lambda: player.frozen
 
     @property
     def running(self) -> bool:

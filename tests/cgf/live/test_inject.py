@@ -1,5 +1,6 @@
 """`opfor inject` as others see it on the wire."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -10,8 +11,10 @@ import numpy as np
 import pyproj
 import pytest
 
+import opfor
 from opfor.bridge.dis.fields import parse_entity_type
 from opfor.bridge.dis.layouts import PduType
+from opfor.cgf.skirmish.adapters.stepper import Stepper
 from tests.cgf.live.wire import each_of, entity, pdu, xyz
 from tests.support import free_port, need_program, opfor_json, run_opfor
 
@@ -35,6 +38,21 @@ def test_the_live_battle_is_the_offline_battle(scenario, duel):
     assert (played["score"], played["digest"]) == (scored["score"], scored["digest"])
     assert (played["ended"], played["ticks"]) == ("decided", scored["ticks"])
     assert played["destroyed"]
+
+
+def test_a_program_that_injects_again_and_again_keeps_no_earlier_battle(duel):
+    def battles():
+        return sum(type(each) is Stepper for each in gc.get_objects())
+
+    gc.disable()  # in earnest it may not look at old objects for a long time
+    try:
+        before = battles()
+        opfor.inject(duel(), dis=f"udp://127.0.0.1:{free_port()}", duration_s=1, speed=100)
+        kept = battles()
+        opfor.inject(duel(), dis=f"udp://127.0.0.1:{free_port()}", duration_s=1, speed=100)
+        assert battles() <= max(kept, before)  # compiling may keep the first
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("version", [6, 7])

@@ -1,6 +1,7 @@
 """The units that this process plays, as their commander sees them."""
 
 import functools
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,7 +50,9 @@ class OwnUnits:
         their_names = {name for force, name in self._rows_by_name if force != ours}
         self._in_both_forces = their_names & {*our_names, *self._settings.types_in(ours)}
         self._special_orders = special_orders(self._settings)
-        self._route_deg = functools.lru_cache(MOST_GROUPS_LISTED)(self._find_route_deg)
+        # A cycle would keep the battle's tables after it ends.
+        find = functools.partial(OwnUnits._find_route_deg, weakref.proxy(self))
+        self._route_deg = functools.lru_cache(MOST_GROUPS_LISTED)(find)
         self._markings = [battle.field.layout.markings[index] for index in members]
         self._singles = self._rows_of_singles()
 
