@@ -15,6 +15,11 @@ if os.name == "posix":
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+def pytest_collection_modifyitems(items):
+    """The tutorial takes longest, so it must not be left until the other workers are idle."""
+    items.sort(key=lambda item: item.path.name != "test_tutorial.py")
+
+
 def pytest_runtest_setup(item):
     for system, is_here in ("posix", os.name == "posix"), ("linux", sys.platform == "linux"):
         if item.get_closest_marker(system) and not is_here:
