@@ -216,7 +216,8 @@ def test_a_unicast_receiver_keeps_its_port(exercise):
         with exercise.open("rb") as file:
             told = run_opfor("replay", "-", "--dis", to, "--end", 0, stdin=file)
         assert "cannot hear" in told.stderr
-        assert len(receiver.recv(999, socket.MSG_DONTWAIT)) == 176
+        receiver.setblocking(False)
+        assert len(receiver.recv(999)) == 176
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ def test_the_default_of_other_systems_is_shared_and_stays_on_loopback(monkeypatc
     ],
 )
 def test_other_systems_are_given_an_address_that_they_can_bind(monkeypatch, system, at, bound):
-    monkeypatch.setattr(udp, system, True)
+    for each in ("_WINDOWS", "_MACOS"):
+        monkeypatch.setattr(udp, each, each == system)
     assert udp._address_to_bind(at) == bound
 
 
@@ -86,6 +87,7 @@ def test_several_destinations_and_bounded_batches():
         assert sender.failed == 0
 
 
+@pytest.mark.linux
 def test_a_small_buffer_outlasts_a_busy_reader_and_drops_are_counted(small_buffer):
     url = f"udp://127.0.0.1:{free_port()}"
     with Listener(url) as listener, Sender(url) as sender:

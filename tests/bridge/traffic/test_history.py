@@ -41,6 +41,6 @@ def test_a_full_history_forgets_what_was_stored_longest_ago(monkeypatch):
     monkeypatch.setattr(history, "MAX_KEYS", 10)
     remembered = History(VALUE)
     for key in range(1, 100):
-        keys = np.array([0, key])
+        keys = np.array([0, key], np.int64)
         assert remembered.follow(keys, keys.view(VALUE))[1][0] == (key > 1)
         assert len(remembered.keys) <= 12
