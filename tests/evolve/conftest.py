@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.skirmishes import write_duel
@@ -5,4 +7,5 @@ from tests.skirmishes import write_duel
 
 @pytest.fixture
 def duel(tmp_path):
-    return write_duel(tmp_path, "<b>duel")
+    """Its name is markup, as far as the system allows in a file's name."""
+    return write_duel(tmp_path, "<b>duel" if os.name == "posix" else "&amp;duel")

@@ -24,7 +24,7 @@ def test_the_report_stands_alone_explains_itself_and_plays_a_battle(tmp_path, du
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(result.report.as_uri())
-        assert page.inner_text("h1").endswith("<b>duel")
+        assert page.inner_text("h1").endswith(duel.stem)
         assert f"{100 * result.held_out_score:.1f} %" in page.inner_text("#scores")
         gain = 100 * (result.held_out_score - result.baseline_score)
         assert f"The difference is {gain:+.1f} points" in page.inner_text("body")
