@@ -1,5 +1,6 @@
 """Faults planted in a copy of the Python example, which runs in a process of its own."""
 
+import os
 import signal
 import subprocess
 import threading
@@ -157,7 +158,7 @@ def test_a_second_client_waits_until_the_first_has_died():
 def test_only_the_holder_of_the_key_gets_in(tmp_path):
     key, other = tmp_path / "key", tmp_path / "other"
     write_key(key), write_key(other)
-    assert key.stat().st_mode & 0o077 == 0
+    assert key.stat().st_mode & 0o077 == 0 or os.name != "posix"
     with built_in(SCENARIO, "--key", key) as served:
         for wrong in None, other:
             with pytest.raises(OpforError, match="turned us away"):
