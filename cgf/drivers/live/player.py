@@ -53,8 +53,8 @@ class Player:
         self._tick_motion = self._motion = world.stand()
         if order_handler := world.order_handler:
             order_handler.tell = lambda entry: notices.tell(str(entry))
-            player = weakref.proxy(self)  # a cycle would keep the battle's tables after it ends
-            order_handler.is_frozen = lambda: player.frozen
+            player = weakref.ref(self)  # a cycle would keep the battle's tables after it ends
+            order_handler.is_frozen = lambda: (me := player()) is not None and me.frozen
 
     @property
     def running(self) -> bool:
