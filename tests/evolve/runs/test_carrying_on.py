@@ -129,7 +129,8 @@ def test_under_another_model_it_is_kept_and_a_new_run_starts_from_its_best(run, 
     arena = type(Harness(run.parent / "duel.toml").arenas[0])
     play = arena.play
     monkeypatch.setattr(arena, "play", lambda it, who, each: play(it, who, replace(each, seed=7)))
-    refuse(run, r"no longer give.*opfor 0\.0\.1.*--start-from .*run.best\.toml", generations=4)
+    message = r"no longer give.*opfor 0\.0\.1.*--start-from .*run[/\\]best\.toml"
+    refuse(run, message, generations=4)
     assert explain(run / "best.toml").scenarios == ["duel"]
     started = evolve(run.with_name("started"), generations=0, start_from=run / "best.toml")
     assert "--start-from best.toml" in started.controller.read_text()

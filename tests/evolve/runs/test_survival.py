@@ -91,7 +91,7 @@ def test_a_run_killed_at_its_writes_in_turn_ends_as_the_unbroken_one(search, req
         points = visited.read_text().splitlines()
     os.close(log)
     assert code == 0
-    assert len(points) >= 9
+    assert len(points) >= 10
     assert contents(out) == contents(folder / "unbroken")
 
 

@@ -64,7 +64,7 @@ import json, sys
 from opfor.jit import lanes
 lanes.LANES, lanes.HAS_AVX512 = int(sys.argv[1]), False
 from opfor.evolve.evaluation.evaluate import evaluate
-print(*(evaluate(*case, battles=4, jobs=1).digest for case in json.loads(sys.argv[2])))
+print(*(evaluate(*case, battles=8, jobs=1).digest for case in json.loads(sys.argv[2])))
 """
 
 
@@ -77,4 +77,4 @@ def test_the_plainest_processor_and_the_other_width_of_vector_give_the_same_bits
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "XDG_CACHE_HOME": str(tmp_path)}
     command = [sys.executable, "-c", IN_LANES, str(24 - LANES), json.dumps(cases, default=str)]
     digests = subprocess.check_output(command, env=os.environ | plain, text=True).split()
-    assert digests == [evaluate(*case, battles=4).digest for case in cases]
+    assert digests == [evaluate(*case, battles=8).digest for case in cases]
